@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from gymnasium.spaces import Space
 
 from cgp_gym.checks import whole
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.seeds import test_seeds
+from cgp_gym.spaces import SpaceRecord
 
 
 class Policy(Protocol):
@@ -44,6 +46,8 @@ class Evaluation:
         return float(np.std(self.returns))
 
     def __str__(self) -> str:
+        if len(self.returns) == 1:
+            return f"{self.mean:.1f} over 1 episode"
         note = " (all identical, so they count as one)" if self.identical else ""
         return f"{self.mean:.1f} ± {self.std:.1f} over {len(self.returns)} episodes{note}"
 
@@ -73,6 +77,7 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
     source = EnvSource(env)
     returns, lengths, courses, capped = [], [], set(), False
     try:
+        _warn_of_other_actions(getattr(policy, "action_space", None), source.env.action_space)
         for episode_seed in seeds:
             actor = Actor(policy)
             outcome = play(source.env, actor, episode_seed, source.step_limit or DEFAULT_STEP_CAP)
@@ -93,6 +98,16 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
             stacklevel=2,
         )
     return Evaluation(returns, lengths, seeds, identical, source.settings)
+
+
+def _warn_of_other_actions(own: object, offered: Space[Any]) -> None:
+    """A larger action set takes every action without complaint, and may give each another meaning."""
+    if isinstance(own, Space) and not SpaceRecord.of(own).matches(SpaceRecord.of(offered)):
+        warnings.warn(
+            f"The policy's action space is {own} and the environment's is {offered}, so its actions may mean "
+            "something else here and the score may be wrong. Build the environment as it was for training.",
+            stacklevel=3,
+        )
 
 
 def warn_of_cap() -> None:

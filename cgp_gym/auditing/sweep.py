@@ -31,7 +31,7 @@ _FINGERPRINTED = Condition("epsilon_greedy", 0.25)
 
 def audit(
     policy: Policy,
-    env: EnvLike | EnvSettings,
+    env: EnvLike,
     *,
     wrap: Wrap | None = None,
     episodes: int = 20,
@@ -113,7 +113,7 @@ def _build(settings: EnvSettings, condition: Condition, wrap: Wrap | None) -> En
     return env if wrap is None else wrap(env)
 
 
-def _without_noise(env: EnvLike | EnvSettings) -> EnvSettings:
+def _without_noise(env: EnvLike) -> EnvSettings:
     if not isinstance(env, EnvSettings):
         source = EnvSource(env)
         source.close()

@@ -23,18 +23,18 @@ class VectorEnvLike(Protocol):
     num_envs: int
 
 
-EnvLike: TypeAlias = Env | str | VectorEnvLike | Callable[[], Env | VectorEnvLike]
+EnvLike: TypeAlias = Env | str | EnvSettings | VectorEnvLike | Callable[[], Env | VectorEnvLike]
 
 
 class EnvSource:
-    """Takes an environment, an id, a function that makes one, or a `DummyVecEnv` of one.
+    """Takes an environment, an id, an `EnvSettings`, a function that makes one, or a `DummyVecEnv` of one.
 
     It never steps or resets what it is given.
 
     Attributes:
         env: The environment to play in this process. It is the user's own, except that a stock Atari game
             without wrappers is replaced by one that plays the same episodes faster.
-        given: The user's object, or the one made from their id or function.
+        given: The user's object, or the one made from their id, settings or function.
         action_meanings: None unless the names describe the outermost action space.
         shows_ram: Whether observations are the console's memory, unchanged.
         step_limit: An upper bound on the steps in an episode, if the environment declares one.
@@ -45,6 +45,8 @@ class EnvSource:
         self._function: Callable[[], Any] | None = None
         if isinstance(env, str):
             self.given: Any = make_env(env)
+        elif isinstance(env, EnvSettings):
+            self.given = env.make()
         elif callable(env) and not isinstance(env, gym.Env):
             self._function = env
             self.given = env()
@@ -96,8 +98,12 @@ class EnvSource:
         """The environment as a `DummyVecEnv`, which needs Stable-Baselines3."""
         if hasattr(self.given, "num_envs"):
             return self.given
-        from stable_baselines3.common.vec_env import DummyVecEnv
-
+        try:
+            from stable_baselines3.common.vec_env import DummyVecEnv
+        except ImportError as error:
+            raise ImportError(
+                'get_env needs Stable-Baselines3. Install the extra: pip install "cgp_gym[baselines]".'
+            ) from error
         return DummyVecEnv([lambda: self.given])
 
     def close(self) -> None:
