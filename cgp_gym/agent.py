@@ -269,6 +269,11 @@ class CGPAgent(RunAttributes, Reading):
         """Logs through an SB3 logger, in place of `tensorboard_log` and `verbose`."""
         self.logger, self._custom_logger = logger, True
 
+    def dump_logs(self) -> None:
+        """Writes a log record now, if the agent is learning. SB3's `LogEveryNTimesteps` calls this."""
+        if self._reporter is not None:
+            self._reporter.log()
+
     def close(self) -> None:
         """Ends the workers. The agent still predicts, and `learn` starts new ones."""
         if self._evaluator is not None:

@@ -71,21 +71,23 @@ class Reporter:
             self.progress.update(self._task, description=f"fitness {self._run.champion.fitness:.4g}")
         self._batches += 1
         if self._log_interval and (self._batches % self._log_interval == 0 or not self._budget.left):
-            self._log()
+            self.log()
 
     def _show_step(self, count: int) -> None:
         self.replayed_steps = count
 
-    def _log(self) -> None:
+    def log(self) -> None:
+        """Writes a record. In a callback it shows the search from before the batch, at the replayed step."""
         run, record = self._run, self._logger.record
+        step = run.timesteps + self.replayed_steps
         seconds = max(time.monotonic() - self._started, 1e-9)
         if run.recent:
             record("rollout/ep_rew_mean", fmean(score for score, _ in run.recent))
             record("rollout/ep_len_mean", fmean(length for _, length in run.recent))
-        record("time/fps", int((run.timesteps - self._first_step) / seconds))
+        record("time/fps", int((step - self._first_step) / seconds))
         record("time/iterations", run.searcher.generations(run.search), exclude="tensorboard")
         record("time/time_elapsed", int(seconds), exclude="tensorboard")
-        record("time/total_timesteps", run.timesteps, exclude="tensorboard")
+        record("time/total_timesteps", step, exclude="tensorboard")
         record("cgp/evaluations", run.evaluations)
         if run.champion.episodes:
             record("cgp/fitness", run.champion.fitness)
@@ -97,7 +99,7 @@ class Reporter:
                 # TensorBoard reads text as Markdown, in which an indented block is shown as it is.
                 text = textwrap.indent(explain_text(run.wiring, self._shown), "    ")
                 record("cgp/program", text, exclude=("stdout", "log", "json", "csv"))
-        self._logger.dump(run.timesteps)
+        self._logger.dump(step)
 
 
 def open_logger(run: Run, parent: Path | None, name: str | None, reset: bool, verbose: int) -> Logger:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -143,3 +144,17 @@ def test_tensorboard_has_sb3s_tags_and_folders(tmp_path):
     assert steps == sorted(set(steps))
     assert steps[-1] == 2_500
     assert 2_000 in steps
+
+
+def test_logging_every_n_steps_leaves_the_run_alone(cartpole, tmp_path):
+    agent = CGPAgent("CartPole-v1", seed=0, tensorboard_log=tmp_path)
+    agent.learn(3_000, callbacks.LogEveryNTimesteps(50), log_interval=None)
+    steps = [event.step for event in read(tmp_path / "CGP_1").Scalars("time/fps")]
+    assert steps == list(range(50, 3_001, 50))
+    assert (agent.explain(), agent.num_evaluations) == (cartpole.explain(), cartpole.num_evaluations)
+
+
+def test_get_env_names_the_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "stable_baselines3.common.vec_env", None)
+    with pytest.raises(ImportError, match=r"cgp_gym\[baselines\]"):
+        CGPAgent("CartPole-v1").get_env()
