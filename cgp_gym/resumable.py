@@ -35,6 +35,8 @@ def train_resumably(
     alone and `ValueError` is raised. Workers and backend may differ, as they do not change the result.
     """
     folder = Path(folder).expanduser()
+    if folder.is_file():
+        raise ValueError(f"{folder} is a file. Name the run's folder, in which agent.zip is kept.")
     path = folder / "agent.zip"
     budget = Budget.of(total_timesteps, total_evaluations)
     if budget is None and not path.exists():

@@ -5,10 +5,11 @@ import sys
 import time
 import warnings
 
+import gymnasium as gym
 import pytest
 from filelock import FileLock
 
-from cgp_gym import CGPAgent, Noise, evaluate
+from cgp_gym import CGPAgent, Noise, __version__, evaluate
 from cgp_gym.cli import main
 
 
@@ -103,3 +104,20 @@ def test_mistakes_get_one_line_and_leave_nothing(command, tmp_path, line, messag
     assert message in error
     assert "\n" not in error
     assert not list(tmp_path.iterdir())
+
+
+def test_a_file_is_not_taken_for_the_folder(command, tmp_path):
+    (tmp_path / "agent.zip").touch()
+    assert "Name the run's folder" in command("train CartPole-v1 --timesteps 5 --out agent.zip")
+
+
+def test_a_package_that_gymnasium_misses_gets_one_line(command, monkeypatch):
+    def make():
+        raise gym.error.DependencyNotInstalled("Box2D is not installed")
+
+    monkeypatch.setitem(gym.registry, "Lander-v0", gym.envs.registration.EnvSpec("Lander-v0", make))
+    assert command("train Lander-v0 --timesteps 5 --out run") == "Error: Box2D is not installed"
+
+
+def test_the_version(command):
+    assert command("--version") == f"cgp-gym {__version__}\n"

@@ -2,8 +2,10 @@
 
 import sys
 import warnings
+from typing import Annotated
 
 import typer
+from gymnasium.error import DependencyNotInstalled
 
 from cgp_gym.cli.compare import compare
 from cgp_gym.cli.evaluate import evaluate
@@ -11,6 +13,7 @@ from cgp_gym.cli.explain import explain
 from cgp_gym.cli.play import play
 from cgp_gym.cli.study import study
 from cgp_gym.cli.train import train
+from cgp_gym.version import __version__
 
 app = typer.Typer(
     help="Evolve small, readable programs that play Atari and other Gymnasium tasks.",
@@ -23,9 +26,16 @@ for command in (train, evaluate, explain, play, compare):
 app.add_typer(study, name="study")
 
 
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        print(f"cgp-gym {__version__}")
+        raise typer.Exit
+
+
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
     try:
         app(prog_name="cgp-gym")
-    except (ValueError, OSError, ImportError) as error:
+    except (ValueError, OSError, ImportError, DependencyNotInstalled) as error:
         sys.exit(f"Error: {error}")

@@ -10,7 +10,7 @@ from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky
 
 
 def compare(
-    envs: Annotated[list[str], Argument(help="Gymnasium ids, or a .toml experiment.", show_default=False)],
+    envs: Annotated[list[str], Argument(help="Ids, with spaces, or a .toml file.", show_default=False)],
     agents: Annotated[
         str | None,
         Option(

@@ -1,6 +1,6 @@
 """The one place that builds an environment for any agent."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, get_args
 
 import gymnasium as gym
@@ -96,6 +96,8 @@ def _check_atari_kwargs(gym_kwargs: dict[str, Any]) -> None:
     for name in gym_kwargs:
         if name in _OWN_SPELLINGS:
             raise ValueError(f"make_env sets {name} itself. Pass {_OWN_SPELLINGS[name]} instead.")
+        if name in (field.name for field in fields(Noise)):
+            raise ValueError(f"{name} is a kind of noise. Pass noise=Noise({name}=...) instead.")
         if name not in (*_ATARI_KWARGS, "disable_env_checker"):
             raise ValueError(
                 f"make_env does not take {name!r} for an Atari game. Besides its own arguments it takes "

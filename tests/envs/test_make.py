@@ -31,6 +31,8 @@ def test_a_bad_id_gets_advice(env_id, advice):
     ("arguments", "advice"),
     [
         ({"obs": "pixels"}, "'rgb', 'grayscale' or 'ram'"),
+        ({"sticky": 0.25}, "noise=Noise(sticky=...)"),
+        ({"noop_max": 30}, "noise=Noise(noop_max=...)"),
         ({"noise": 0.25}, "Noise(sticky=0.25)"),
         ({"frame_skip": 0}, "frame_skip must be"),
         ({"frame_skip": (3, 3)}, "high end must be"),
