@@ -29,6 +29,6 @@ def set_flag(record: object, name: str) -> None:
 def set_share(record: object, name: str) -> None:
     """Checks that a field of a frozen record is from 0 to 1, and stores it as a plain float."""
     value = getattr(record, name)
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number from 0 to 1, but got {value!r}.")
     object.__setattr__(record, name, float(value))

@@ -77,7 +77,7 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
     source = EnvSource(env)
     returns, lengths, courses, capped = [], [], set(), False
     try:
-        _warn_of_other_actions(getattr(policy, "action_space", None), source.env.action_space)
+        _check_actions(getattr(policy, "action_space", None), source.env.action_space)
         for episode_seed in seeds:
             actor = Actor(policy)
             outcome = play(source.env, actor, episode_seed, source.step_limit or DEFAULT_STEP_CAP)
@@ -100,13 +100,12 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
     return Evaluation(returns, lengths, seeds, identical, source.settings)
 
 
-def _warn_of_other_actions(own: object, offered: Space[Any]) -> None:
+def _check_actions(own: object, offered: Space[Any]) -> None:
     """A larger action set takes every action without complaint, and may give each another meaning."""
     if isinstance(own, Space) and not SpaceRecord.of(own).matches(SpaceRecord.of(offered)):
-        warnings.warn(
+        raise ValueError(
             f"The policy's action space is {own} and the environment's is {offered}, so its actions may mean "
-            "something else here and the score may be wrong. Build the environment as it was for training.",
-            stacklevel=3,
+            "something else here. Build the environment as it was for training."
         )
 
 

@@ -11,6 +11,7 @@ from rich.console import Console
 
 from cgp_gym.bench.costs import cost_listing
 from cgp_gym.bench.experiment import Experiment
+from cgp_gym.bench.keys import check_name
 from cgp_gym.bench.plan import plan
 from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
 from cgp_gym.bench.runner import run_jobs
@@ -28,6 +29,8 @@ class Comparison:
 
     def scores(self, env_id: str, agent: str) -> list[float]:
         """Each finished run's mean test return."""
+        check_name(env_id, dict.fromkeys(run.env_id for run in self.runs), "environment")
+        check_name(agent, dict.fromkeys(run.agent for run in self.runs), "agent")
         return [one.score for one in self.results if (one.spec.env_id, one.spec.agent) == (env_id, agent)]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -36,8 +35,7 @@ class _Settings:
         object.__setattr__(self, "functions", _distinct_names("functions", self.functions))
         for name in self.functions:
             if name not in known:
-                near = get_close_matches(name, known) or known
-                raise ValueError(f"There is no node function {name!r}. Choose from: {', '.join(near)}.")
+                raise ValueError(f"There is no node function {name!r}. Choose from: {', '.join(known)}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,6 +48,14 @@ def test_the_csv_has_a_row_for_each_run_and_no_formula(comparison):
     assert len({tuple(result.episode_seeds) for result in comparison.results}) == 1
 
 
+def test_scores_of_a_misspelt_name_are_refused(comparison):
+    assert comparison.scores("CartPole-v1", "broken") == []
+    with pytest.raises(ValueError, match="Did you mean 'a2c'"):
+        comparison.scores("CartPole-v1", "A2C")
+    with pytest.raises(ValueError, match="Did you mean 'CartPole-v1'"):
+        comparison.scores("CartPole-v0", "cgp")
+
+
 def test_tensorboard_holds_the_same_curves_under_one_tag(comparison):
     points = rows(comparison.out / "curves.csv")
     for agent in ("cgp", "a2c"):

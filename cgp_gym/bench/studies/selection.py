@@ -105,10 +105,10 @@ def _draw(cells: Cells, game: str, axes: Axes) -> None:
     strategies = [name for name in STRATEGIES if (name, game) in cells]
     for place, name in enumerate(strategies):
         scores = sample(cells, game, name, "test")
-        axes.boxplot(scores, positions=[place], widths=0.45, showfliers=False, medianprops={"color": "black"})
+        axes.boxplot(scores, positions=[place], widths=0.3, showfliers=False, medianprops={"color": "black"})
         axes.plot([place] * len(scores), scores, "o", color=colour(STRATEGIES.index(name)), alpha=0.7)
         if cell := TABLE_1.get((name, game)):
-            axes.plot(place + 0.34, cell.test, "D", color="black", fillstyle="none")
+            axes.plot(place + 0.23, cell.test, "D", color="black", fillstyle="none")
     axes.set_xticks(range(len(strategies)), strategies)
     axes.set(title=game, ylabel="Test score", xlim=(-0.5, len(strategies) - 0.5))
 
