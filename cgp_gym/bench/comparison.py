@@ -10,7 +10,7 @@ from typing import Any
 from rich.console import Console
 
 from cgp_gym.bench.costs import cost_listing
-from cgp_gym.bench.experiment import Experiment
+from cgp_gym.bench.experiment import Experiment, overridden
 from cgp_gym.bench.keys import check_name
 from cgp_gym.bench.plan import plan
 from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
@@ -54,11 +54,12 @@ def compare(
         backend: "process", or "ray" for a cluster.
         dry_run: Only list the runs and their cost.
         verbose: 0 prints nothing.
-        **settings: The fields of `Experiment`, such as agents, timesteps, seeds and noise.
+        **settings: The fields of `Experiment`, such as agents, timesteps, seeds and noise. They override
+            a given `Experiment` as flags do a file.
     """
     check_backend(backend, n_workers)
     given = vars(envs) if isinstance(envs, Experiment) else {"envs": envs}
-    jobs = plan(Experiment.of(given | settings))
+    jobs = plan(Experiment.of(overridden(given, settings)))
     folder, console = Path(out).expanduser().absolute(), Console(quiet=not verbose)
     runs = [job.spec for job in jobs]
     if dry_run:

@@ -10,16 +10,26 @@ from importlib.metadata import version
 from statistics import median
 from typing import Any
 
+from cgp_gym.bench.clashes import check_same_run
 from cgp_gym.bench.plan import Job
-from cgp_gym.bench.records import RunFailure, RunFolder, RunResult, as_data, write_record
+from cgp_gym.bench.records import (
+    RunFailure,
+    RunFolder,
+    RunResult,
+    RunSpec,
+    as_data,
+    read_record,
+    write_record,
+)
 from cgp_gym.bench.task import Task, Trained
+from cgp_gym.bench.threads import one_torch_thread
 from cgp_gym.evaluation import IdenticalEpisodesWarning, Policy
 from cgp_gym.version import __version__
 
 
 def execute(job: Job, files: RunFolder) -> RunResult | RunFailure:
     try:
-        files.path.mkdir(parents=True, exist_ok=True)
+        _claim(files, job.spec)
         with closing(Task(job.spec, job.settings, job.make_env, files)) as task:
             result = _train_and_test(job, task)
         write_record(files.result, result)
@@ -29,14 +39,25 @@ def execute(job: Job, files: RunFolder) -> RunResult | RunFailure:
     return result
 
 
+def _claim(files: RunFolder, spec: RunSpec) -> None:
+    """On a node with a disk of its own, the driver cannot see whose checkpoint the folder holds."""
+    if saved := read_record(files.spec, RunSpec):
+        check_same_run(saved, spec, files)
+    else:
+        write_record(files.spec, spec)
+
+
 def _train_and_test(job: Job, task: Task) -> RunResult:
     scoring = job.spec.scoring
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default", UserWarning)
         warnings.simplefilter("ignore", IdenticalEpisodesWarning)
-        trained = _as_trained(job.learner.train(task))
+        with one_torch_thread():
+            trained = _as_trained(job.learner.train(task))
         stopwatch = _Stopwatch(trained.policy)
-        test = task.evaluate(stopwatch, scoring.episodes)
+        # Training may have been the first to import torch.
+        with one_torch_thread():
+            test = task.evaluate(stopwatch, scoring.episodes)
     task.curve = [point for point in task.curve if point.steps < task.steps]
     task.add_point(test.returns[: scoring.curve_episodes], test.lengths[: scoring.curve_episodes])
     notes = [str(one.message) for one in caught if issubclass(one.category, UserWarning)]
@@ -57,12 +78,12 @@ def _train_and_test(job: Job, task: Task) -> RunResult:
         seconds=task.curve[-1].seconds,
         evaluation_seconds=task.evaluation_seconds,
         seconds_per_action=median(stopwatch.seconds),
-        observes=trained.observes,
+        observes=_stated(trained.observes),
         size=None if trained.size is None else int(trained.size),
-        size_unit=trained.size_unit,
-        device=trained.device,
-        program=trained.program,
-        details=as_data(trained.details),
+        size_unit=str(trained.size_unit),
+        device=_stated(trained.device),
+        program=None if trained.program is None else str(trained.program),
+        details=as_data(dict(trained.details or {})),
         notes=list(dict.fromkeys(notes)),
         versions=_versions(),
     )
@@ -77,9 +98,16 @@ def _as_trained(returned: Trained | Policy) -> Trained:
     return trained
 
 
+def _stated(given: object) -> str:
+    """A user's agent may hand over anything, and a result that cannot be read back would block resuming."""
+    return "not stated" if given is None else str(given)
+
+
 class _Stopwatch:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
+        # `evaluate` checks it against the environment's.
+        self.action_space = getattr(policy, "action_space", None)
         self.seconds: list[float] = []
 
     def predict(self, observation: Any, state: Any, episode_start: Any, deterministic: bool) -> Any:

@@ -1,8 +1,6 @@
 """An experiment as data: from keywords, flags or a TOML file."""
 
 import os
-import re
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -11,11 +9,13 @@ from typing import Any, Self
 from cgp_gym.bench.agents import LEARNERS
 from cgp_gym.bench.keys import check_name, checked_table
 from cgp_gym.bench.task import Task
+from cgp_gym.bench.toml_file import check_placing, read_toml
 from cgp_gym.checks import set_whole, whole
 from cgp_gym.envs import Noise
 
 TrainFunction = Callable[[Task], Any]
 _NOISE_KEYS = [one.name for one in fields(Noise)]
+_BUDGETS = ("timesteps", "evaluations")
 # NumPy's global generator, which SB3 seeds, takes no more.
 _LARGEST_SEED = 2**32 - 1
 
@@ -60,6 +60,8 @@ class Experiment:
         for name in (budget, "episodes", "curve_points", "curve_episodes"):
             set_whole(self, name, 1)
         set_whole(self, "eval_seed", 0)
+        if self.max_frames is not None:
+            set_whole(self, "max_frames", 1)
         if not isinstance(self.max_pool, bool):
             raise ValueError(f"max_pool must be true or false, but got {self.max_pool!r}.")
         object.__setattr__(self, "envs", _names("envs", self.envs))
@@ -83,13 +85,9 @@ class Experiment:
     @classmethod
     def from_toml(cls, path: str | os.PathLike[str], **overrides: Any) -> Self:
         """`overrides` win over the file. A list of agents keeps their settings, and a dict of noise adds."""
-        settings = _read_toml(Path(path).expanduser())
-        tables, chosen = settings.get("agents"), overrides.get("agents")
-        if isinstance(tables, Mapping) and chosen is not None and not isinstance(chosen, Mapping):
-            overrides["agents"] = {name: tables.get(name, {}) for name in _names("agents", chosen)}
-        if isinstance(overrides.get("noise"), Mapping):
-            overrides["noise"] = asdict(_noise(settings.get("noise"))) | overrides["noise"]
-        return cls.of(settings | overrides, str(path))
+        settings = read_toml(Path(path).expanduser())
+        check_placing(settings, [one.name for one in fields(cls)], _NOISE_KEYS)
+        return cls.of(overridden(settings, overrides), str(path))
 
     @property
     def seed_list(self) -> tuple[int, ...]:
@@ -107,17 +105,17 @@ class Experiment:
         return {name: _agent(name, given.get(name, {})) for name in _names("agents", self.agents)}
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        # Quoting the line shows characters that an editor hides, such as a no-break space.
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else text.splitlines()[-1]
-        raise ValueError(f"{path} is not valid TOML: {error}. Correct the line {line!r:.120}.") from None
+def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A list of agents keeps their settings, a dict of noise adds, and either budget replaces the other."""
+    merged = {**settings, **overrides}
+    tables, chosen = settings.get("agents"), overrides.get("agents")
+    if isinstance(tables, Mapping) and chosen is not None and not isinstance(chosen, Mapping):
+        merged["agents"] = {name: tables.get(name, {}) for name in _names("agents", chosen)}
+    if isinstance(overrides.get("noise"), Mapping):
+        merged["noise"] = {**asdict(_noise(settings.get("noise"))), **overrides["noise"]}
+    if any(overrides.get(budget) is not None for budget in _BUDGETS):
+        merged |= {budget: overrides.get(budget) for budget in _BUDGETS}
+    return merged
 
 
 def _names(key: str, given: Any) -> tuple[str, ...]:

@@ -32,4 +32,7 @@ def typed_table(table: object, types: Mapping[str, Any], where: str) -> dict[str
             typed[key] = TypeAdapter(types[key]).validate_python(value)
         except ValidationError as error:
             raise ValueError(f"{key} in {where} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+        # Pydantic would read it as 1 or 0.
+        if isinstance(value, bool) and not isinstance(typed[key], bool):
+            raise ValueError(f"{key} in {where} cannot be {value!r}. Give a number.")
     return typed

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 from filelock import FileLock, Timeout
 
+from cgp_gym.bench.clashes import check_same_run
 from cgp_gym.bench.plan import Job
 from cgp_gym.bench.pools import Pending, Pool, open_pool
 from cgp_gym.bench.progress import RunBars
@@ -54,11 +54,8 @@ def finished_runs(jobs: list[Job], out: Path) -> list[RunResult]:
         saved = result.spec if result else read_record(files.spec, RunSpec)
         # Changing a setting is how a failed run is mended.
         protected = result is not None or not files.error.exists()
-        if saved and protected and (differences := list(_differences(as_data(saved), as_data(job.spec)))):
-            raise ValueError(
-                f"{files.path} holds a run with other settings, and was not overwritten: "
-                f"{'; '.join(differences[:4])}. Repeat its settings to resume, or choose another folder."
-            )
+        if saved and protected:
+            check_same_run(saved, job.spec, files)
         if result:
             results.append(result)
     return results
@@ -100,16 +97,6 @@ def _outcome(future: Pending, job: Job) -> RunResult | RunFailure:
         return future.result()
     advice = "It may have crashed or run out of memory; with one worker it runs in this process."
     return RunFailure(job.spec, f"Its worker was lost ({type(error).__name__}). {advice}", str(error))
-
-
-def _differences(saved: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    # The budget comes first, as other settings are scaled by it.
-    for key in sorted(saved | wanted, key=lambda key: (key != "evaluations", key != "timesteps")):
-        old, new = saved.get(key), wanted.get(key)
-        if isinstance(old, dict) and isinstance(new, dict):
-            yield from _differences(old, new)
-        elif old != new:
-            yield f"{key} is {old} there and {new} here"
 
 
 def _check_jobs_travel(jobs: list[Job]) -> None:

@@ -93,7 +93,8 @@ class Task:
         self.curve = [
             point for point in earlier.curve if point.steps <= steps and point.steps < self.timesteps
         ]
-        self._started -= earlier.seconds
+        # Getting back to that step, as by playing a warm-up again, is not more training.
+        self._started = time.perf_counter() - earlier.seconds
 
     @property
     def seconds(self) -> float:

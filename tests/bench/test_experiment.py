@@ -105,3 +105,34 @@ def test_the_zoo_s_own_budget_leaves_its_settings_alone():
     keys = ("learning_starts", "train_freq", "gradient_steps", "target_update_interval")
     assert [dqn.settings[key] for key in keys] == [1000, 256, 128, 10]
     assert [ppo.settings[key] for key in ("n_envs", "n_steps", "batch_size")] == [8, 32, 256]
+
+
+def test_keywords_override_an_experiment_as_flags_do_a_file(file, tmp_path):
+    changes = {"agents": ["small"], "noise": {"epsilon_greedy": 0.5}, "evaluations": 50}
+    runs = compare(Experiment.from_toml(file), dry_run=True, verbose=0, out=tmp_path, **changes).runs
+    assert runs == [job.spec for job in plan(Experiment.from_toml(file, **changes))]
+    assert runs[0].settings["strategy"]["offspring"] == 6
+    assert (runs[0].env.noise, runs[0].evaluations) == (Noise(sticky=0.1, epsilon_greedy=0.5), 50)
+
+
+def test_a_budget_flag_replaces_the_file_s_budget_of_either_kind(file):
+    file.write_text('envs = "CartPole-v1"\nevaluations = 50\nmax_frames = 1.8e4')
+    experiment = Experiment.from_toml(file, timesteps=300)
+    assert (experiment.timesteps, experiment.evaluations, repr(experiment.max_frames)) == (300, None, "18000")
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ("[agents.dqn]\nseeds = 5", r"seeds is under \[agents.dqn\].*above the first"),
+        ("[noise]\ntimesteps = 5", r"timesteps is under \[noise\].*above the first"),
+        ("[agents]\nepisodes = 5", r"episodes is under \[agents\].*above the first"),
+        ("[agents.dqn]\nsticky = 0.1", r"sticky is under \[agents.dqn\].*under \[noise\]"),
+        ("[agents.dqn]\nlearning_rate = true", "learning_rate.*cannot be True"),
+        ("[agents.tourn]\nstrategy.elites = true", "elites.*cannot be True"),
+    ],
+)
+def test_a_slip_in_a_file_is_named_with_its_remedy(ending, message, file):
+    file.write_text(f'envs = ["CartPole-v1"]\n{ending}')
+    with pytest.raises(ValueError, match=message):
+        plan(Experiment.from_toml(file))

@@ -3,6 +3,7 @@ import inspect
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 from stable_baselines3 import DQN, PPO
@@ -113,3 +114,25 @@ def test_evaluating_for_the_curve_does_not_change_what_is_learned(tmp_path):
 def test_every_accepted_setting_is_one_that_sb3_takes():
     assert set(DQN_KEYS) <= set(inspect.signature(DQN).parameters)
     assert set(PPO_KEYS) - {"n_envs", "normalize"} <= set(inspect.signature(PPO).parameters)
+
+
+def test_torch_has_one_thread_in_this_process_as_in_a_worker(tmp_path):
+    seen = set()
+
+    class Watching:
+        def predict(self, observation, **_):
+            seen.add(("test", torch.get_num_threads()))
+            return 0, None
+
+    def train(task):
+        seen.add(("training", torch.get_num_threads()))
+        return Watching()
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        run(tmp_path, "CartPole-v1", {"mine": train})
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    assert seen == {("training", 1), ("test", 1)}

@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from cgp_gym.bench import Experiment
 from cgp_gym.bench.agents.networks import species_sizes
 from cgp_gym.bench.plan import plan
+from cgp_gym.bench.records import Progress, read_record
 from cgp_gym.bench.runner import run_jobs
 
 NEAT = {"neat": {"population": 10}}
@@ -74,3 +75,16 @@ def test_many_small_species_do_not_overfill_the_population():
     crowded = [1.0] + [0.0] * 20, [30] + [1] * 20, 50, 1
     assert sum(neat.DefaultReproduction.compute_spawn(*crowded)) > 51
     assert species_sizes(*crowded) == [30] + [1] * 20
+
+
+def test_a_slow_warm_up_does_not_cost_a_resumed_run_its_curve(tmp_path, watched, monkeypatch):
+    # As on Atari, progress is due to be saved before the warm-up has been played again.
+    monkeypatch.setattr("cgp_gym.bench.task._PROGRESS_SECONDS", 0)
+    watched.stop = 1_300
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, NEAT, "Watched-v0", timesteps=1_500, max_frames=10)
+    before = read_record(next(tmp_path.rglob("progress.json")), Progress)
+    (resumed,) = run(tmp_path, NEAT, "Watched-v0", timesteps=1_500, max_frames=10)
+    assert len(before.curve) == 2
+    assert tuple(resumed.curve[:-1]) == before.curve
+    assert resumed.seconds > before.seconds

@@ -6,9 +6,11 @@ from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 
 from cgp_gym import CGPAgent, evaluate
-from cgp_gym.bench import Experiment, RunFailure, RunResult
+from cgp_gym.bench import Experiment, RunFailure, RunResult, Trained
 from cgp_gym.bench.agents.trivial import ConstantPolicy
+from cgp_gym.bench.execution import execute
 from cgp_gym.bench.plan import plan
+from cgp_gym.bench.records import RunFolder
 from cgp_gym.bench.runner import run_jobs
 
 SMALL = {
@@ -101,3 +103,27 @@ def test_workers_give_the_same_result_and_a_death_loses_one_run(backend, tmp_pat
     assert "worker was lost" in lost.error
     assert isinstance(done, RunResult)
     assert course(done) == course(run(tmp_path / "here", ["constant"])[0])
+
+
+def test_a_node_with_its_own_disk_never_resumes_another_run_s_checkpoint(tmp_path):
+    def on_node(timesteps):
+        (job,) = plan(Experiment(["CartPole-v1"], ["cgp"], **SMALL | {"timesteps": timesteps}))
+        return execute(job, RunFolder(tmp_path, job.spec.path))
+
+    assert on_node(100).steps == 100
+    assert "holds a run with other settings" in on_node(200).error
+    assert on_node(100).steps == 100
+
+
+def test_whatever_an_agent_says_of_itself_can_be_read_back(tmp_path):
+    agents = {"mine": lambda task: Trained(ConstantPolicy(0), observes=None, device=0, details=None)}
+    (first,) = run(tmp_path, agents)
+    assert (first.observes, first.device, first.details) == ("not stated", "0", {})
+    assert run(tmp_path, agents) == [first]
+
+
+def test_a_policy_for_other_actions_gets_no_score(tmp_path):
+    policy = ConstantPolicy(0)
+    policy.action_space = gym.spaces.Discrete(1)
+    (failure,) = run(tmp_path, {"mine": lambda task: policy})
+    assert "action space is Discrete(1)" in failure.error

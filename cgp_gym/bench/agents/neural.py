@@ -10,13 +10,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecNormalize
 
 from cgp_gym.bench.agents.views import View, Viewed, ViewingPolicy, view_of
 from cgp_gym.bench.task import Task, Trained
+from cgp_gym.bench.threads import one_torch_thread
 
 
 def train(algorithm: str, task: Task) -> Trained:
-    # One core for every agent, so that seconds compare and the number of workers changes no result.
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with one_torch_thread():
         with task.untimed():
             view = view_of(task.env)
             model = _model(algorithm, task, view)
@@ -24,8 +22,6 @@ def train(algorithm: str, task: Task) -> Trained:
         _learn(model, policy, task)
         with task.untimed():
             _save(model, task)
-    finally:
-        torch.set_num_threads(threads)
     normalised = model.get_vec_normalize_env() is not None
     return Trained(
         policy,

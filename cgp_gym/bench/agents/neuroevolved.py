@@ -20,7 +20,7 @@ from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, Referee, play
 from cgp_gym.rollout.warmup import warm_up
 from cgp_gym.run import Budget, new_survey
 from cgp_gym.seeds import generator, training_seed
-from cgp_gym.trial import Trial
+from cgp_gym.trial import Outcome, Trial
 
 if TYPE_CHECKING:
     from cgp_gym.bench.agents.networks import Network
@@ -50,7 +50,7 @@ def _train(task: Task) -> Trained:
         from cgp_gym.bench.agents.networks import Population
 
     source, path = EnvSource(task.env), task.folder / "generations.json"
-    wiring = _warmed_up(task, source)
+    wiring, warm_up_episodes = _warmed_up(task, source)
     population = Population(wiring, task.settings["population"], task.seed, task.folder / "neat.ini")
     journal = read_record(path, Journal) or Journal()
     champion = population.networks[0]
@@ -60,6 +60,9 @@ def _train(task: Task) -> Trained:
     if journal.scores:
         task.resume(journal.steps)
         task.count(journal.steps, journal.episodes)
+    else:
+        # Counting saves the progress, which on resuming would replace the earlier curve and clock.
+        task.count(sum(outcome.steps for outcome in warm_up_episodes), len(warm_up_episodes))
     while _budget(task).left:
         scores = _play_generation(task, source, population.networks, len(journal.scores))
         complete = len(scores) == len(population.networks)
@@ -92,14 +95,13 @@ def _budget(task: Task) -> Budget:
     return Budget(True, task.timesteps, task.steps)
 
 
-def _warmed_up(task: Task, source: EnvSource) -> Wiring:
-    """The warm-up that `CGPAgent` plays with this seed and budget, at the same cost."""
+def _warmed_up(task: Task, source: EnvSource) -> tuple[Wiring, list[Outcome]]:
+    """The warm-up that `CGPAgent` plays with this seed and budget."""
     survey, budget = new_survey(source, ScalarProgram()), _budget(task)
     decoder = choose_decoder(source.env.action_space, source.action_meanings, "auto")
     rng = generator(task.seed, 0)
     outcomes = warm_up(source.env, survey, decoder, rng, budget.steps_left, budget.episodes_left)
-    task.count(sum(outcome.steps for outcome in outcomes), len(outcomes))
-    return Wiring(survey.inputs(), decoder)
+    return Wiring(survey.inputs(), decoder), outcomes
 
 
 def _play_generation(

@@ -16,6 +16,7 @@ from matplotlib.ticker import EngFormatter
 from cgp_gym.bench.records import Point
 from cgp_gym.bench.report.summary import Entry, Section
 
+_Reading = Callable[[Point], float]
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")
 _STYLE: Any = {
@@ -79,15 +80,19 @@ def box_plot(section: Section) -> str:
     return as_image(draw, (10.4, 0.9 + 0.4 * len(section.scored)))
 
 
-def _draw_curves(axes: Axes, section: Section, position: Callable[[Point], float]) -> None:
+def _draw_curves(axes: Axes, section: Section, position: _Reading) -> None:
+    def spent(point: Point) -> int:
+        return point.episodes if section.spec.evaluations else point.steps
+
     for entry, shade in _coloured(section):
         curves = [result.curve for result in entry.results]
-        # A user's agent may record unevenly, so runs are read at the steps of the one with most points.
-        steps = [point.steps for point in max(curves, key=len)]
-        x = np.mean([_at(steps, curve, position) for curve in curves], axis=0)
-        y = np.array([_at(steps, curve, lambda point: point.score) for curve in curves])
+        # Runs may record unevenly, so all are read where the one with most points was, and at their ends.
+        marks = [spent(point) for point in max(curves, key=len)]
+        marks[-1] = max(spent(curve[-1]) for curve in curves)
+        x = np.mean([_at(marks, curve, spent, position) for curve in curves], axis=0)
+        y = np.array([_at(marks, curve, spent, lambda point: point.score) for curve in curves])
         axes.plot(x, y.mean(axis=0), "o-", color=shade, markersize=3.5, clip_on=False)
-        if len(steps) == 1:
+        if len(marks) == 1:
             axes.axhline(y.mean(), color=shade, linestyle=":")
         else:
             axes.fill_between(x, y.min(axis=0), y.max(axis=0), color=shade, alpha=0.15, linewidth=0)
@@ -95,8 +100,8 @@ def _draw_curves(axes: Axes, section: Section, position: Callable[[Point], float
     axes.set_ylabel("Evaluation score")
 
 
-def _at(steps: list[int], curve: list[Point], value: Callable[[Point], float]) -> Any:
-    return np.interp(steps, [point.steps for point in curve], [value(point) for point in curve])
+def _at(marks: list[int], curve: list[Point], spent: _Reading, value: _Reading) -> Any:
+    return np.interp(marks, [spent(point) for point in curve], [value(point) for point in curve])
 
 
 def _coloured(section: Section) -> Iterator[tuple[Entry, str]]:
