@@ -40,7 +40,7 @@ def check_run(run: Run) -> None:
 
 def _genomes(run: Run) -> Iterator[Genome]:
     search = run.search
-    holders = search.pool if isinstance(search, Race) else search.population + search.rising
+    holders = search.pool + search.elders if isinstance(search, Race) else search.population + search.rising
     yield run.champion.genome
     yield from (holder.genome for holder in holders)
     yield from (trial.genome for batch in run.queue for trial in batch)

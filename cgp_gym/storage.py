@@ -20,7 +20,8 @@ from cgp_gym.run import Run
 from cgp_gym.version import __version__
 
 FORMAT = "cgp_gym"
-FORMAT_VERSION = 1
+# Version 1 lacks the `era` and `elders` of racing, whose defaults say the same.
+FORMAT_VERSION = 2
 MAX_BYTES = 128 * 2**20
 _RECORD = "agent.json"
 Place = str | os.PathLike[str] | IO[bytes]

@@ -11,6 +11,7 @@ from cgp_gym.checks import set_flag, set_share, set_whole
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.space import ProgramSpace
 from cgp_gym.search.breeding import Breeder, by_niche
+from cgp_gym.search.eras import LEAST_EPISODES, Era
 from cgp_gym.search.pairing import Seeds
 from cgp_gym.search.pool import Evidence, Member, by_proof
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
@@ -24,6 +25,7 @@ from cgp_gym.trial import Outcome, Trial
 _CHAMPION_REPEATS = 0.3
 _ENOUGH_SKETCHES = 120
 _PROBE_REFRESH_BATCHES = 6
+_ELDERS = 4
 
 
 @dataclass
@@ -31,6 +33,9 @@ class Race:
     """Racing's state. The pool is in order of rank."""
 
     pool: list[Member] = field(default_factory=list)
+    era: Era = field(default_factory=Era)
+    # The best of earlier pools. They wait for the final race, and do not breed.
+    elders: list[Member] = field(default_factory=list)
     probe: Probe = field(default_factory=Probe)
     history: History = field(default_factory=History)
     first: Genome | None = None
@@ -52,6 +57,14 @@ class Race:
     def by_proof(self, members: list[Member]) -> list[Member]:
         return by_proof(members, self.winner if self.reigning else None)
 
+    def start_afresh(self) -> None:
+        self.elders = self.by_proof(self.elders + self.pool)[:_ELDERS]
+        self.pool, self.probe, self.history, self.first = [], Probe(), History(), None
+        self.era = Era(self.steps, self.episodes, self.numbered)
+
+    def recall_elders(self) -> None:
+        self.pool, self.elders = Evidence(self.pool + self.elders).ranked(caution=1.0), []
+
 
 @dataclass(frozen=True, kw_only=True)
 class Racing:
@@ -61,7 +74,8 @@ class Racing:
         pool: How many programs stay in contention.
         tournament: A parent is the best of this many draws from the pool.
         batch: Episodes asked for at a time; two batches are in play. None is 2 to 8, by the budget.
-        explore: The share of the budget that goes to random programs first.
+        explore: The share of the budget that goes to random programs first. A long run whose pool stalls
+            explores again, unless this is 0.
         repeats: The share of the steps that may go to further episodes of members.
         final: The share of the budget that ends it with a race between the members alone. In its last third
             the winner plays by itself, which gives a fitness that no choice has flattered.
@@ -104,18 +118,21 @@ class Racing:
         return Race(first=first)
 
     def ask(self, state: Race, situation: Situation) -> list[Trial]:
-        length = fmean(member.length for member in state.pool[:4]) if state.pool else 1e9
+        best = state.pool[:4] or state.elders
+        length = fmean(member.length for member in best) if best else 1e9
         schedule = Schedule(situation, state.steps, state.episodes, length, self.batch)
         size = schedule.batch
         still_confirming = state.confirming and not schedule.is_new_budget
+        if state.elders and (schedule.in_last(self.final) or schedule.time_to_confirm(self.final)):
+            state.recall_elders()
+        elif self.explore and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes):
+            state.start_afresh()
         if state.pool and (still_confirming or schedule.time_to_confirm(self.final)):
             return self._confirming(state, situation, size)
         state.confirming = False
 
         closing = bool(state.pool) and schedule.in_last(self.final)
-        # A small budget explores for longer, until enough random programs have been seen.
-        share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
-        exploring = not state.pool or (schedule.in_first(share) and state.first is None)
+        exploring = not state.pool or self._is_early(state, schedule)
         owed = self.repeats * (0.5 if exploring else 1) * state.steps - state.repeat_steps
         wanted = size if closing else min(max(ceil(owed / length / 2), 0), ceil(size / 2))
         contenders = self._contenders(state, situation, wanted, closing)
@@ -134,13 +151,18 @@ class Racing:
             # A newcomer's number is negative until it has played.
             if trial.member > 0:
                 state.repeat_steps += outcome.steps
-            elif outcome.ending != "dropped":
+                if trial.member in members:
+                    state.era.add(outcome.score)
+            # A child of the last pool would take over the new one.
+            elif outcome.ending != "dropped" and -trial.member > state.era.numbered:
                 members[trial.member] = Member(-trial.member, trial.genome)
             if trial.member in members:
                 members[trial.member].add(trial.seed, outcome)
             if state.confirming and trial.member == state.winner:
                 state.confirmations.append(outcome.score)
         state.batches += 1
+        if not members:
+            return
         ranked = Evidence(list(members.values())).ranked(caution=1.0)
         if self.niche and state.probe.rows is not None:
             ranked = by_niche(ranked, space, state.probe.rows, self.niche, max(1, self.pool // 4))
@@ -152,7 +174,7 @@ class Racing:
 
     def standings(self, state: Race) -> list[Standing]:
         # A member's first episode is what got it into the pool, so it is luckier than the rest.
-        members = state.by_proof(state.pool)
+        members = state.by_proof(state.pool + state.elders)
         standings = [
             Standing(member.genome, fmean(member.returns[1:] or member.returns), len(member.returns))
             for member in members
@@ -163,6 +185,13 @@ class Racing:
 
     def generations(self, state: Race) -> int:
         return state.batches
+
+    def _is_early(self, state: Race, schedule: Schedule) -> bool:
+        if not state.era.is_first:
+            return state.episodes - state.era.episodes < self.explore * LEAST_EPISODES
+        # A small budget explores for longer, until enough random programs have been seen.
+        share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
+        return schedule.in_first(share) and state.first is None
 
     def _confirming(self, state: Race, situation: Situation, size: int) -> list[Trial]:
         champion = state.by_proof(state.pool)[0]

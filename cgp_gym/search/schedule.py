@@ -1,5 +1,6 @@
 """Racing's clock: how far along the budget is, and so what the next batch is for."""
 
+from cgp_gym.search.eras import Era
 from cgp_gym.search.strategy import Situation
 
 ENOUGH_CONFIRMATIONS = 3
@@ -11,6 +12,7 @@ class Schedule:
     def __init__(
         self, situation: Situation, steps: int, episodes: int, length: float, batch: int | None
     ) -> None:
+        self._in_steps = situation.steps_left is not None
         if situation.steps_left is not None:
             self._spent, self._left, self._cost = steps, situation.steps_left, length
         else:
@@ -32,6 +34,10 @@ class Schedule:
 
     def in_last(self, share: float) -> bool:
         return self._left - self._in_play / 2 <= share * self._budget
+
+    def can_repeat(self, era: Era) -> bool:
+        """Whether a new pool could have most of what this one has had."""
+        return self._left >= 0.6 * (self._spent - (era.steps if self._in_steps else era.episodes))
 
     def time_to_confirm(self, final: float) -> bool:
         """Whether what is left should go to the winner of the final race alone."""

@@ -54,11 +54,16 @@ def test_another_environments_spaces_are_refused(cartpole):
         CGPAgent.load(io.BytesIO(content(cartpole)), "Acrobot-v1")
 
 
-@pytest.mark.parametrize(
-    "name", json.loads((FIXTURES / "format1.json").read_text()).items(), ids=lambda pair: pair[0]
-)
-def test_files_of_format_1_still_open_play_and_learn(name):
-    file, expected = name
+SAVED = {
+    file: expected
+    for path in FIXTURES.glob("format*.json")
+    for file, expected in json.loads(path.read_text()).items()
+}
+
+
+@pytest.mark.parametrize("file", sorted(SAVED))
+def test_files_of_every_format_still_open_play_and_learn(file):
+    expected = SAVED[file]
     agent = CGPAgent.load(FIXTURES / file)
     env = agent.env_settings.make()
     assert evaluate(agent, env, episodes=2).returns == expected["returns"]
@@ -96,7 +101,7 @@ def set_champion(nodes, outputs):
     [
         (lambda agent: io.BytesIO(pickle.dumps({})), "not a saved agent"),
         (lambda agent: rewritten(agent, lambda r: r.pop("format")), "not a cgp_gym agent"),
-        (lambda agent: rewritten(agent, lambda r: r.update(version=2)), "newer .* Upgrade"),
+        (lambda agent: rewritten(agent, lambda r: r.update(version=3)), "newer .* Upgrade"),
         (lambda agent: rewritten(agent, extra={"big": bytes(129 << 20)}), "too large"),
         (lambda agent: rewritten(agent, extra={"arrays/0.npy": pickled_array()}), "damaged"),
         (lambda agent: rewritten(agent, lambda r: r["run"].pop("seed")), "seed"),
