@@ -1,0 +1,77 @@
+"""The comparisons, studies and audits, in the words and figures of their own reports."""
+
+from pydantic import TypeAdapter
+
+from cgp_gym import Audit
+from cgp_gym.bench import DeterminismDesign
+from cgp_gym.bench.records import RunResult, read_record
+from cgp_gym.bench.report.summary import number, summarise
+from cgp_gym.bench.studies import determinism
+from publishing.markdown import RESULTS, table, title
+from publishing.markdown import number as short
+
+CHAMPIONS = ("asteroids", "boxing", "ms_pacman", "space_invaders", "cartpole")
+
+
+def results(folder):
+    return [read_record(path, RunResult) for path in sorted((RESULTS / folder).glob("runs/*/*/result.json"))]
+
+
+def comparison(folder):
+    order = ["cgp", "dqn", "random", "constant"]
+    found = sorted(results(folder), key=lambda result: order.index(result.spec.agent))
+    rows = [
+        [
+            title(section.spec.env_id) * (entry is section.entries[0]),
+            f"`{entry.spec.agent}`",
+            f"**{entry.mean}**",
+            "; ".join(map(number, entry.scores)),
+            entry.seconds,
+            entry.size if entry.results[0].size else "",
+            entry.time_per_action if entry.results[0].size else "",
+        ]
+        for section in summarise(found)
+        for entry in section.entries
+    ]
+    return table(["", "Agent", "Mean ± SD", "Each seed", "Seconds", "Size", "An action"], rows)
+
+
+def atari_comparison_table():
+    return comparison("comparisons/atari")
+
+
+def control_comparison_table():
+    return comparison("comparisons/control")
+
+
+def audit_table():
+    audits = [
+        TypeAdapter(Audit).validate_json((RESULTS / f"audits/{n}.json").read_bytes()) for n in CHAMPIONS
+    ]
+
+    def cell(audit, name):
+        if name not in audit.returns:
+            return ""
+        kept = audit.kept(name)
+        return short(audit.score(name)) + (
+            "" if kept is None or name in ("none", "random") else f" ({kept:z.0%})"
+        )
+
+    rows = [[str(one), *(cell(audit, one.name) for audit in audits)] for one in audits[0].conditions]
+    return table(["", *(title(audit.env.id) for audit in audits)], rows)
+
+
+def determinism_summary(folder):
+    found = results(folder)
+    games = list(dict.fromkeys(result.spec.env_id for result in found))
+    report = determinism.report(DeterminismDesign(games=games), found)
+    costs = report.parts[0]
+    return table(costs.header, costs.rows) + "\n\n" + "\n".join(f"- {line}" for line in report.findings)
+
+
+def cgp_determinism_table():
+    return determinism_summary("studies/eight")
+
+
+def neat_determinism_table():
+    return determinism_summary("studies/neat")
