@@ -3,10 +3,10 @@
 from pydantic import TypeAdapter
 
 from cgp_gym import Audit
-from cgp_gym.bench import DeterminismDesign
+from cgp_gym.bench import DeterminismDesign, SelectionDesign
 from cgp_gym.bench.records import RunResult, read_record
 from cgp_gym.bench.report.summary import number, summarise
-from cgp_gym.bench.studies import determinism
+from cgp_gym.bench.studies import determinism, selection
 from publishing.markdown import RESULTS, table, title
 from publishing.markdown import number as short
 
@@ -59,6 +59,11 @@ def audit_table():
 
     rows = [[str(one), *(cell(audit, one.name) for audit in audits)] for one in audits[0].conditions]
     return table(["", *(title(audit.env.id) for audit in audits)], rows)
+
+
+def short_selection_table():
+    scores = selection.report(SelectionDesign(evaluations=1_000), results("studies/short")).parts[0]
+    return table(scores.header, scores.rows)
 
 
 def determinism_summary(folder):
