@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from loky import ProcessPoolExecutor, cpu_count
 
 from cgp_gym.bench.execution import execute
+from cgp_gym.bench.memory import usable_memory
 from cgp_gym.bench.plan import Job
 from cgp_gym.bench.records import RunFailure, RunFolder, RunResult
 from cgp_gym.rollout.worker import ONE_THREAD
@@ -44,8 +45,7 @@ def open_pool(jobs: list[Job], backend: str, n_workers: int) -> Pool:
 def _fitting_in_memory(jobs: list[Job]) -> int:
     if sys.platform == "win32":
         return len(jobs)
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return max(1, memory // (_WORKER_BYTES + max(job.buffer_bytes for job in jobs)))
+    return max(1, usable_memory() // (_WORKER_BYTES + max(job.buffer_bytes for job in jobs)))
 
 
 class ThisProcess:
