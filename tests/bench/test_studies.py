@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from cgp_gym import CGPAgent, Noise, evaluate
 from cgp_gym.auditing import Condition
 from cgp_gym.bench import DeterminismDesign, SelectionDesign, run_study
+from cgp_gym.bench.studies import selection
 from cgp_gym.bench.studies.cofala import CLAIMS, TABLE_1
 from cgp_gym.bench.studies.ranking import Sweeps, findings
 from cgp_gym.bench.studies.verdicts import FAILED, HELD, NOT_RUN, OPEN, Scores, Verdict, judge, overall
@@ -64,7 +65,15 @@ def test_the_selection_study_reports_each_runs_own_scores(tmp_path):
     assert float(row["test"]) == evaluate(agent, agent.env_settings.make(), episodes=2).mean
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "49.0 ± 24.1" in page
-    assert page.count(OPEN) == len(CLAIMS)
+    assert page.count(OPEN) == 4
+    assert f"Of the paper&#39;s {len(CLAIMS)} claims, the games or strategies of 6 were not run" in page
+    assert "standard deviations from the published" not in page
+    design = SelectionDesign(
+        games="Boxing", strategies="tourn", runs=1, evaluations=16, episodes=2, max_frames=160
+    )
+    [result] = run_study(design, out=tmp_path, verbose=0).results
+    placed = selection.report(SelectionDesign(), [replace(result, returns=[22.0, 50.0])]).findings[-1]
+    assert placed == "tourn on Boxing tests at 36.0, +2.0 standard deviations from the published 8.4 ± 13.8."
     assert "2 done, 2 to do" in command(f"{line} --runs 2 --dry-run").output
 
 
@@ -115,10 +124,16 @@ def test_a_claim_is_judged_by_its_evidence(relation, runs, lead, evaluations, wo
     assert judge(claim, "Boxing", cells, SelectionDesign(evaluations=evaluations)).word == word
 
 
-def test_a_claim_needs_all_its_games():
-    assert overall([Verdict(HELD), Verdict(FAILED)]) == FAILED
-    assert overall([Verdict(HELD), Verdict(OPEN)]) == OPEN
-    assert overall([Verdict(HELD), Verdict(NOT_RUN)]) == "held on the games that were run"
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ([HELD, HELD], "held"),
+        ([HELD, FAILED], "did not hold on B; held on A"),
+        ([OPEN, HELD, NOT_RUN, HELD], "held on B, D; cannot be told at this size on A; not run on C"),
+    ],
+)
+def test_a_verdict_is_given_only_for_the_games_that_earned_it(words, text):
+    assert overall(dict(zip("ABCD", map(Verdict, words), strict=False))) == text
 
 
 def test_the_best_noise_hurts_the_memorizer_and_spares_the_other():

@@ -13,7 +13,7 @@ from cgp_gym.bench.studies.cofala import CLAIMS, GAMES, TABLE_1, TESTS
 from cgp_gym.bench.studies.designs import STRATEGIES, SelectionDesign
 from cgp_gym.bench.studies.games import short_name
 from cgp_gym.bench.studies.layout import Part, Report
-from cgp_gym.bench.studies.verdicts import OPEN, Cells, Scores, Verdict, judge, overall, sample
+from cgp_gym.bench.studies.verdicts import NOT_RUN, OPEN, Cells, Scores, Verdict, judge, overall, sample
 
 
 def report(design: SelectionDesign, results: list[RunResult]) -> Report:
@@ -26,12 +26,17 @@ def report(design: SelectionDesign, results: list[RunResult]) -> Report:
         rows.append(run | scores._asdict() | {"evaluations": result.details["evaluations"]})
     games = list(dict.fromkeys(game for _, game in cells))
     verdicts = {claim: {game: judge(claim, game, cells, design) for game in claim.games} for claim in CLAIMS}
-    findings = [
-        f"The claim that {claim.text} "
-        f"({'all four games' if claim.games == GAMES else ', '.join(claim.games)}): "
-        f"{overall(list(by_game.values()))}."
+    tried = {
+        claim: by_game
         for claim, by_game in verdicts.items()
-    ]
+        if any(verdict.word != NOT_RUN for verdict in by_game.values())
+    }
+    findings = [f"The claim that {claim.text}: {overall(by_game)}." for claim, by_game in tried.items()]
+    if untried := len(CLAIMS) - len(tried):
+        findings.append(
+            f"Of the paper's {len(CLAIMS)} claims, the games or strategies of {untried} were not run."
+        )
+    findings += _distances(design, cells)
     claims = Part(
         "The claims, game by game",
         "Each cell is a two-sided Mann-Whitney test over runs at the 5% level, uncorrected. A claim held if "
@@ -58,6 +63,21 @@ def report(design: SelectionDesign, results: list[RunResult]) -> Report:
         ("env", "strategy", "seed", "evolution", "test", "evaluations", "steps"),
         rows,
     )
+
+
+def _distances(design: SelectionDesign, cells: Cells) -> list[str]:
+    """How far each test score is from the paper's, where the runs had the paper's budget and programs."""
+    if (design.evaluations, design.program) != (SelectionDesign.evaluations, SelectionDesign.program):
+        return []
+    lines = []
+    for strategy, game in cells:
+        if cell := TABLE_1.get((strategy, game)):
+            score = fmean(sample(cells, game, strategy, "test"))
+            lines.append(
+                f"{strategy} on {game} tests at {number(score)}, {(score - cell.test) / cell.test_sd:+z.1f} "
+                f"standard deviations from the published {cell.test:,.1f} ± {cell.test_sd:,.1f}."
+            )
+    return lines
 
 
 def _table(design: SelectionDesign, cells: Cells) -> Part:

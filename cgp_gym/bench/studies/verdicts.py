@@ -1,6 +1,6 @@
 """Whether the selection study's runs bear out a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from cgp_gym.bench.statistics import LEVEL, mann_whitney
@@ -49,14 +49,16 @@ def judge(claim: Claim, game: str, cells: Cells, design: SelectionDesign) -> Ver
     return Verdict(OPEN, test.p)
 
 
-def overall(verdicts: Sequence[Verdict]) -> str:
-    """A claim about several games needs them all."""
-    words = {verdict.word for verdict in verdicts}
-    if FAILED in words:
-        return FAILED
-    if words == {HELD, NOT_RUN}:
-        return f"{HELD} on the games that were run"
-    return HELD if words == {HELD} else OPEN
+def overall(verdicts: Mapping[str, Verdict]) -> str:
+    """One verdict if all of a claim's games agree, and otherwise each with its games, the worst first."""
+    games = {
+        word: [game for game, verdict in verdicts.items() if verdict.word == word]
+        for word in (FAILED, HELD, OPEN, NOT_RUN)
+    }
+    found = {word: names for word, names in games.items() if names}
+    if len(found) == 1:
+        return next(iter(found))
+    return "; ".join(f"{word} on {', '.join(names)}" for word, names in found.items())
 
 
 def _is_full_size(design: SelectionDesign, runs: int) -> bool:
