@@ -23,7 +23,7 @@ from cgp_gym.rollout.backends import check_backend, make_evaluator
 from cgp_gym.rollout.evaluator import Evaluator
 from cgp_gym.run import Budget, Run
 from cgp_gym.search import AnyStrategy, resolve_strategy
-from cgp_gym.storage import Place, load_run, save_run, set_aside
+from cgp_gym.storage import Place, load_run, save_path, save_run, set_aside
 from cgp_gym.training import Training
 
 PathLike = str | os.PathLike[str]
@@ -88,6 +88,8 @@ class CGPAgent(RunAttributes, Reading):
         self._reporter: Reporter | None = None
         self._predictor: Predictor | None = None
         self._warned = self._env_replaced = False
+        # The files that it was loaded from or has written, which a checkpoint may replace.
+        self._own_files: set[Path] = set()
         self.pruning: Pruning | None = None
 
     def learn(
@@ -117,6 +119,8 @@ class CGPAgent(RunAttributes, Reading):
         log_interval = None if log_interval is None else whole("log_interval", log_interval, 1)
         if self._evaluator is None:
             self._evaluator = make_evaluator(source, self.backend, self.n_workers)
+        elif source.is_copied:
+            self._evaluator.renew(source.factory)
         budget = self._begin(budget, source, tb_log_name, reset_num_timesteps, checkpoint)
         interval = log_interval if self._custom_logger or self.logger.dir or self.verbose else None
         self._reporter = reporter = Reporter(run, budget, callbacks, self.logger, interval, progress_bar)
@@ -149,7 +153,7 @@ class CGPAgent(RunAttributes, Reading):
                 parent = None if self.tensorboard_log is None else Path(self.tensorboard_log)
                 name = log_name if new or not run.log_folder else None
                 self.logger = open_logger(run, parent, name, reset and name is not None, self.verbose)
-            if checkpoint is not None and before["budget"] is None:
+            if checkpoint is not None and save_path(checkpoint).resolve() not in self._own_files:
                 set_aside(checkpoint)
             self._keep(checkpoint)
         except OSError:
@@ -202,6 +206,11 @@ class CGPAgent(RunAttributes, Reading):
     def save(self, path: Place) -> None:
         """Writes the whole search state. A failed save leaves any earlier file whole."""
         save_run(self._run, path)
+        self._own(path)
+
+    def _own(self, place: Place) -> None:
+        if isinstance(place, str | os.PathLike):
+            self._own_files.add(save_path(place).resolve())
 
     @classmethod
     def load(
@@ -225,6 +234,7 @@ class CGPAgent(RunAttributes, Reading):
         if tensorboard_log is None and run.log_folder and Path(run.log_folder).is_dir():
             tensorboard_log = Path(run.log_folder).parent
         agent = cls._of(run, n_workers, backend, tensorboard_log, verbose)
+        agent._own(path)
         if env is not None:
             agent.set_env(env)
         return agent
@@ -246,12 +256,15 @@ class CGPAgent(RunAttributes, Reading):
         return self._run
 
     def set_env(self, env: EnvLike, force_reset: bool = True) -> None:
-        """Sets the environment for later `learn` calls. Its spaces must be the same."""
+        """Sets the environment for later `learn` calls. Its spaces must be the same.
+
+        Call it also after changing the environment in place, so that the scores from before are forgotten.
+        """
         source = EnvSource(env)
         self._run.check_spaces(source)
         self.close()
-        if self._source is not None and source.given is not self._source.given:
-            self._env_replaced |= not source.settings.can_make
+        if self._source is not None:
+            self._env_replaced |= not (self._source.is_known and source.is_known)
         self._source, self._vec_env = source, None
 
     def get_env(self) -> Any:

@@ -15,7 +15,10 @@ def copier(env: Env) -> Callable[[], Env]:
     """A function that builds a copy of `env` in any process."""
     for layer in layers(env):
         if "RecordVideo" in class_names(layer) or getattr(layer, "results_writer", None) is not None:
-            raise _needs_function(f"{type(layer).__name__} writes files, which the copies would overwrite")
+            raise _needs_function(
+                f"{type(layer).__name__} writes files, and each copy needs a path of its own, "
+                "such as one with os.getpid() in it"
+            )
     try:
         payload = cloudpickle.dumps(env)
         copy = _unpickle(payload)

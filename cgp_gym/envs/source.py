@@ -35,6 +35,8 @@ class EnvSource:
         env: The environment to play in this process. It is the user's own, except that a stock Atari game
             without wrappers is replaced by one that plays the same episodes faster.
         given: The user's object, or the one made from their id, settings or function.
+        is_known: Whether `settings` say all, so that the user's code cannot have changed anything unseen.
+        is_copied: Whether workers get a copy of an object that the user can still change.
         action_meanings: None unless the names describe the outermost action space.
         shows_ram: Whether observations are the console's memory, unchanged.
         step_limit: An upper bound on the steps in an episode, if the environment declares one.
@@ -73,6 +75,9 @@ class EnvSource:
 
         stack = list(layers(self.env))
         self.is_atari: bool = isinstance(base, AtariEnv)
+        # Changes to an emulator are found, and changes to another environment's attributes are not.
+        self.is_known: bool = self.settings.can_make and (self.is_atari or isinstance(env, str | EnvSettings))
+        self.is_copied: bool = self._function is None and not self.is_known
         self.action_meanings: tuple[str, ...] | None = action_meanings(self.env)
         self.shows_ram: bool = (
             self.settings.obs == "ram"

@@ -1,7 +1,7 @@
 """The evaluator interface, and the evaluator that plays in this process."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from cgp_gym.rollout.episode import Rules, play_trial
@@ -21,6 +21,9 @@ class Evaluator(Protocol):
     def abandon(self) -> None:
         """Forgets all queued trials, without waiting for them."""
 
+    def renew(self, factory: Callable[[], Callable[[], Env]]) -> None:
+        """Replaces any copies of the environment with what `factory()` builds, from the next trial on."""
+
     def close(self) -> None: ...
 
 
@@ -39,6 +42,9 @@ class SerialEvaluator:
 
     def abandon(self) -> None:
         self._queue.clear()
+
+    def renew(self, factory: Callable[[], Callable[[], Env]]) -> None:
+        """There is no copy."""
 
     def close(self) -> None:
         self.abandon()

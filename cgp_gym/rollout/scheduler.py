@@ -7,6 +7,7 @@ a plain lock and uses `SimpleQueue`s, which Ctrl-C cannot leave half changed.
 import atexit
 import threading
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.util import Finalize
@@ -63,6 +64,12 @@ class ParallelEvaluator:
 
     def abandon(self) -> None:
         self._crew.abandon()
+
+    def renew(self, factory: Callable[[], Callable[[], Env]]) -> None:
+        try:
+            self._crew.factory = cloudpickle.dumps(factory())
+        except ValueError as error:
+            warnings.warn(f"The workers keep the environment as it was. {error}", stacklevel=3)
 
     def close(self) -> None:
         self._finalize()
@@ -214,11 +221,12 @@ class _Attendant(threading.Thread):
                 if crew.closed:
                     worker.kill()
                     break
-                if isinstance(reply := worker.call(Request(factory=crew.factory)), Failure):
+                factory = crew.factory
+                if isinstance(reply := worker.call(Request(factory=factory)), Failure):
                     return reply
                 failed_starts = 0
                 crew.ready.add(self)
-                self._feed(worker)
+                self._feed(worker, factory)
             except WorkerLostError as death:
                 failed_starts += self not in crew.ready
                 if failed_starts == _MAX_FAILED_STARTS:
@@ -230,11 +238,15 @@ class _Attendant(threading.Thread):
                 self._worker = None
         return None
 
-    def _feed(self, worker: WorkerHandle) -> None:
+    def _feed(self, worker: WorkerHandle, factory: bytes) -> None:
         crew, rules = self._crew, None
         while jobs := crew.assign(self):
             orders = tuple(job.order for job in jobs)
-            request = Request(orders, rules=None if jobs[0].rules is rules else jobs[0].rules)
+            request = Request(
+                orders,
+                factory=None if crew.factory == factory else crew.factory,
+                rules=None if jobs[0].rules is rules else jobs[0].rules,
+            )
             begun = False
             try:
                 if jobs[0].deaths:
@@ -251,7 +263,10 @@ class _Attendant(threading.Thread):
                         crew.backlog.put_back(jobs)
                 crew.news.put(None)
                 raise
-            rules = None if isinstance(reply, Failure) else jobs[0].rules
+            if isinstance(reply, Failure):
+                rules, factory = None, b""
+            else:
+                rules, factory = jobs[0].rules, request.factory or factory
             with crew.lock:
                 self.jobs = []
                 crew.backlog.finish(jobs, reply)

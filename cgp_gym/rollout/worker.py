@@ -77,6 +77,7 @@ class Worker:
     def serve(self, request: Request) -> Reply | Failure:
         try:
             if request.factory is not None:
+                self.close()
                 self._env = _Leash(pickle.loads(request.factory)())
             if request.rules is not None:
                 self._rules = pickle.loads(request.rules)

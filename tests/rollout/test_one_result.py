@@ -51,6 +51,16 @@ def test_two_workers(game, monkeypatch, capfd):
     assert "leaked" not in capfd.readouterr().err
 
 
+def test_workers_follow_a_change_between_calls():
+    def two_stages(n_workers):
+        env = short_cartpole()
+        with CGPAgent(env, seed=0, n_workers=n_workers).learn(2_000) as agent:
+            env.unwrapped.force_mag *= -1
+            return saved(agent.learn(2_000))
+
+    assert two_stages(2) == two_stages(1)
+
+
 @each_game
 @pytest.mark.parametrize(("strategy", "unit"), CASES)
 def test_stopped_loaded_and_finished(game, strategy, unit):
