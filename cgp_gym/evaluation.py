@@ -2,28 +2,24 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 import numpy as np
-from gymnasium.spaces import Space
 
 from cgp_gym.checks import whole
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
+from cgp_gym.envs.effects import clipping_layers, life_loss_layers
+from cgp_gym.policies import Actor, Policy, fitted
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
+from cgp_gym.scores import number
 from cgp_gym.seeds import test_seeds
-from cgp_gym.spaces import SpaceRecord
-
-
-class Policy(Protocol):
-    """Anything with Stable-Baselines3's `predict`."""
-
-    def predict(
-        self, observation: Any, state: Any, episode_start: Any, deterministic: bool
-    ) -> tuple[Any, Any]: ...
 
 
 class IdenticalEpisodesWarning(UserWarning):
     """Every test episode was the same, so together they show no more than one does."""
+
+
+class AlteredScoreWarning(UserWarning):
+    """The returns are not the game's scores: a wrapper clips rewards, or ends episodes at a lost life."""
 
 
 @dataclass(frozen=True)
@@ -46,27 +42,11 @@ class Evaluation:
         return float(np.std(self.returns))
 
     def __str__(self) -> str:
+        mean, std = (number(value, thousands="") for value in (self.mean, self.std))
         if len(self.returns) == 1:
-            return f"{self.mean:.1f} over 1 episode"
+            return f"{mean} over 1 episode"
         note = " (all identical, so they count as one)" if self.identical else ""
-        return f"{self.mean:.1f} ± {self.std:.1f} over {len(self.returns)} episodes{note}"
-
-
-class Actor:
-    """Plays a policy through one episode, handing its state back to it."""
-
-    def __init__(self, policy: Policy) -> None:
-        self._policy, self._state = policy, None
-        self.actions: list[Any] = []
-
-    def __call__(self, observation: Any) -> Any:
-        start = np.array([not self.actions])
-        action, self._state = self._policy.predict(
-            observation, state=self._state, episode_start=start, deterministic=True
-        )
-        self.actions.append(np.array(action))
-        # SB3 gives a discrete action as an array without axes, which some environments cannot hash.
-        return action[()] if isinstance(action, np.ndarray) else action
+        return f"{mean} ± {std} over {len(self.returns)} episodes{note}"
 
 
 def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0) -> Evaluation:
@@ -77,9 +57,16 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
     source = EnvSource(env)
     returns, lengths, courses, capped = [], [], set(), False
     try:
-        _check_actions(getattr(policy, "action_space", None), source.env.action_space)
+        player = fitted(policy, source.env)
+        if altering := clipping_layers(source.env) + life_loss_layers(source.env):
+            warnings.warn(
+                f"Under {' and '.join(altering)} these returns are not the game's scores. "
+                "For those, use AtariWrapper(env, clip_reward=False, terminal_on_life_loss=False).",
+                AlteredScoreWarning,
+                stacklevel=2,
+            )
         for episode_seed in seeds:
-            actor = Actor(policy)
+            actor = Actor(player)
             outcome = play(source.env, actor, episode_seed, source.step_limit or DEFAULT_STEP_CAP)
             returns.append(outcome.score)
             lengths.append(outcome.steps)
@@ -98,15 +85,6 @@ def evaluate(policy: Policy, env: EnvLike, *, episodes: int = 20, seed: int = 0)
             stacklevel=2,
         )
     return Evaluation(returns, lengths, seeds, identical, source.settings)
-
-
-def _check_actions(own: object, offered: Space[Any]) -> None:
-    """A larger action set takes every action without complaint, and may give each another meaning."""
-    if isinstance(own, Space) and not SpaceRecord.of(own).matches(SpaceRecord.of(offered)):
-        raise ValueError(
-            f"The policy's action space is {own} and the environment's is {offered}, so its actions may mean "
-            "something else here. Build the environment as it was for training."
-        )
 
 
 def warn_of_cap() -> None:

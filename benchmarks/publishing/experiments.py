@@ -5,10 +5,10 @@ from pydantic import TypeAdapter
 from cgp_gym import Audit
 from cgp_gym.bench import DeterminismDesign, SelectionDesign
 from cgp_gym.bench.records import RunResult, read_record
-from cgp_gym.bench.report.summary import number, summarise
+from cgp_gym.bench.report.summary import summarise
 from cgp_gym.bench.studies import determinism, selection
-from publishing.markdown import RESULTS, table, title
-from publishing.markdown import number as short
+from cgp_gym.scores import number
+from publishing.markdown import RESULTS, rounded, table, title
 
 CHAMPIONS = ("asteroids", "boxing", "ms_pacman", "space_invaders", "cartpole")
 
@@ -53,7 +53,7 @@ def audit_table():
         if name not in audit.returns:
             return ""
         kept = audit.kept(name)
-        return short(audit.score(name)) + (
+        return rounded(audit.score(name)) + (
             "" if kept is None or name in ("none", "random") else f" ({kept:z.0%})"
         )
 

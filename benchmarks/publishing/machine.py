@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from publishing.markdown import RESULTS, number, table, title
+from publishing.markdown import RESULTS, rounded, table, title
 from publishing.search import ORDER
 
 
@@ -19,7 +19,7 @@ def speed_table():
     ]
     return table(
         ["", *map(title, ORDER)],
-        [*rows, ["Bare frames a second", *map(number, np.round(bare, -2))]],
+        [*rows, ["Bare frames a second", *map(rounded, np.round(bare, -2))]],
     )
 
 

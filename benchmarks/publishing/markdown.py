@@ -12,7 +12,7 @@ def title(game):
     return NAMES.get(game, game)
 
 
-def number(value):
+def rounded(value):
     return f"{value:,.0f}" if abs(value) >= 150 else f"{value:.1f}"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import sem
 from scores import CONTROL, GAMES, MORE_GAMES, VARIANTS
 
-from publishing.markdown import RESULTS, number, table, title
+from publishing.markdown import RESULTS, rounded, table, title
 
 RUNS = [json.loads(path.read_text()) for path in sorted(RESULTS.glob("scores/*.json"))]
 ORDER = sorted(GAMES)
@@ -28,21 +28,21 @@ def runs(suite, task, variant="default"):
 
 
 def each(found, key="mean"):
-    return "; ".join(f"{run[key]}" if key == "active_nodes" else number(run[key]) for run in found)
+    return "; ".join(f"{run[key]}" if key == "active_nodes" else rounded(run[key]) for run in found)
 
 
 def median(found):
-    return number(np.median([run["mean"] for run in found]))
+    return rounded(np.median([run["mean"] for run in found]))
 
 
 def with_error(run):
     error = sem(run["returns"])
-    return f"**{number(run['mean'])}** ± {error:.{int(error < 10)}f}"
+    return f"**{rounded(run['mean'])}** ± {error:.{int(error < 10)}f}"
 
 
 def atari_table(details):
     medians = ["**cgp_gym, 5M frames**", *(f"**{median(runs('main', game))}**" for game in ORDER)]
-    published = [[label, *(number(scores[game]) for game in ORDER)] for label, scores in PUBLISHED.items()]
+    published = [[label, *(rounded(scores[game]) for game in ORDER)] for label, scores in PUBLISHED.items()]
     return table(["", *map(title, ORDER)], [medians, *details, *published])
 
 
@@ -68,9 +68,9 @@ def longer_table():
         [
             title(game),
             *(with_error(runs(suite, game)[0]) for suite in ("main", "longer")),
-            number(run["fitness"]),
+            rounded(run["fitness"]),
             str(run["active_nodes"]),
-            number(DQN_199M[game]),
+            rounded(DQN_199M[game]),
         ]
         for game in GAMES[:2]
         for run in runs("longer", game)
@@ -84,9 +84,9 @@ def more_games_table():
         [
             title(game),
             with_error(run),
-            number(run["fitness"]),
+            rounded(run["fitness"]),
             str(run["active_nodes"]),
-            number(DQN_10M[game]),
+            rounded(DQN_10M[game]),
         ]
         for game in MORE_GAMES
         for run in runs("more_games", game)
@@ -106,7 +106,7 @@ def ablation_table():
     rows = []
     for variant in VARIANTS:
         found = [runs("ablation", game, variant) for game in GAMES[:2]]
-        means = [number(np.mean([run["mean"] for run in some])) for some in found]
+        means = [rounded(np.mean([run["mean"] for run in some])) for some in found]
         rows.append(
             [f"`{variant}`", *(f"**{m}** ({each(some)})" for m, some in zip(means, found, strict=True))]
         )

@@ -7,6 +7,7 @@ from statistics import fmean, variance
 
 from cgp_gym.auditing.conditions import FROZEN, NO_NOISE, RANDOM, Condition
 from cgp_gym.envs import EnvSettings
+from cgp_gym.scores import number
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Audit:
 
     Attributes:
         env: The environment without its noise, and without what `wrap` added.
-        fingerprint: A checksum of the policy's play in one noisy episode, by which a saved audit knows it.
+        fingerprint: Checksums of the policy's play in noisy episodes, by which a saved audit knows it.
         returns: Empty after a dry run.
     """
 
@@ -81,7 +82,7 @@ class Audit:
     def _row(self, condition: Condition) -> tuple[str, str, str, str]:
         name = condition.name
         kept, count = self.kept(name), len(self.returns[name])
-        score = f"{self.score(name):,.1f}" + (f" ± {self.error(name):,.1f}" if count > 1 else "")
+        score = number(self.score(name)) + (f" ± {number(self.error(name))}" if count > 1 else "")
         return str(condition), score, str(count), "n/a" if kept is None else f"{kept:z.0%}"
 
     def _reading(self) -> str:

@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -17,16 +17,18 @@ from rich.progress import track
 
 from cgp_gym.auditing.conditions import FROZEN, LEVELS, NO_NOISE, Condition, checked_levels, sweep_conditions
 from cgp_gym.auditing.record import Audit
+from cgp_gym.auditing.wrapping import Wrap, wrapped
 from cgp_gym.checks import whole
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
-from cgp_gym.evaluation import Actor, IdenticalEpisodesWarning, Policy, evaluate
+from cgp_gym.evaluation import AlteredScoreWarning, IdenticalEpisodesWarning, evaluate
+from cgp_gym.policies import Actor, Policy, Relay, fitted
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.seeds import test_seeds
 from cgp_gym.wrappers.stack import Env, find_noop
 
-Wrap = Callable[[Env], Env]
 # Noisy, because without noise a policy and a recording of it play alike.
 _FINGERPRINTED = Condition("epsilon_greedy", 0.25)
+_FINGERPRINT_STEPS = 1_000
 
 
 def audit(
@@ -47,7 +49,8 @@ def audit(
         policy: Anything with Stable-Baselines3's `predict`.
         env: An environment without wrappers of your own, its id, or an agent's `env_settings`. It is built
             anew for each condition, whose noise replaces its own.
-        wrap: Puts the wrappers that the policy needs on each of those environments.
+        wrap: Puts the wrappers that the policy needs on each of those environments. It may not add noise
+            or end episodes at a lost life, and its rewards are ignored.
         episodes, seed: As in `evaluate`, for each condition.
         levels: The probabilities of ε-greedy, ε-repeat and sticky actions.
         out: A JSON file that is saved after each condition. The same call again resumes from it.
@@ -80,19 +83,17 @@ def audit(
     return result
 
 
-class _Frozen:
+class _Frozen(Relay):
     """Shows a policy its episode's first observation at every step."""
 
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+        super().__init__(policy)
         self._first: Any = None
 
     def predict(self, observation: Any, state: Any, episode_start: Any, deterministic: bool) -> Any:
         if np.any(episode_start):
             self._first = copy.deepcopy(observation)
-        return self._policy.predict(
-            copy.deepcopy(self._first), state=state, episode_start=episode_start, deterministic=deterministic
-        )
+        return super().predict(copy.deepcopy(self._first), state, episode_start, deterministic)
 
 
 def _returns(policy: Policy, result: Audit, condition: Condition, wrap: Wrap | None) -> list[float]:
@@ -100,6 +101,7 @@ def _returns(policy: Policy, result: Audit, condition: Condition, wrap: Wrap | N
     fixed_atari = result.env.obs is not None and isinstance(result.env.frame_skip, int)
     with closing(_build(result.env, condition, wrap)) as env, warnings.catch_warnings():
         warnings.simplefilter("ignore", IdenticalEpisodesWarning)
+        warnings.simplefilter("ignore", AlteredScoreWarning)
         # A wrapper may bring randomness of its own, which two episodes could miss.
         if fixed_atari and wrap is None and condition.noise == NO_NOISE.noise and result.episodes > 2:
             pair = evaluate(player, env, episodes=2, seed=result.seed)
@@ -110,10 +112,16 @@ def _returns(policy: Policy, result: Audit, condition: Condition, wrap: Wrap | N
 
 def _build(settings: EnvSettings, condition: Condition, wrap: Wrap | None) -> Env:
     env = settings.make(noise=condition.noise)
-    return env if wrap is None else wrap(env)
+    return env if wrap is None else wrapped(env, wrap)
 
 
 def _without_noise(env: EnvLike) -> EnvSettings:
+    if hasattr(env, "venv"):
+        raise ValueError(
+            f"An audit builds each noise's environment, and cannot rebuild {type(env).__name__}. "
+            "Pass it bare, and Gymnasium wrappers as a function: audit(model, env, wrap=add_wrappers). "
+            "VecNormalize needs none, as the model's own statistics are applied."
+        )
     if not isinstance(env, EnvSettings):
         source = EnvSource(env)
         source.close()
@@ -136,10 +144,17 @@ def _has_noop(settings: EnvSettings) -> bool:
 
 
 def _fingerprint(policy: Policy, result: Audit, wrap: Wrap | None) -> str:
-    actor = Actor(policy)
+    """Checksums of the first episode, and of enough episodes that short ones cannot agree by chance."""
+    courses, steps = [], 0
     with _build(result.env, _FINGERPRINTED, wrap) as env:
-        outcome = play(env, actor, test_seeds(result.seed, 1)[0], DEFAULT_STEP_CAP)
-    return f"{zlib.crc32(np.array(actor.actions, np.float64).tobytes() + outcome.rewards.tobytes()):08x}"
+        player = fitted(policy, env)
+        for seed in test_seeds(result.seed, _FINGERPRINT_STEPS):
+            actor = Actor(player)
+            outcome = play(env, actor, seed, DEFAULT_STEP_CAP)
+            courses.append(np.array(actor.actions, np.float64).tobytes() + outcome.rewards.tobytes())
+            if (steps := steps + outcome.steps) >= _FINGERPRINT_STEPS:
+                break
+    return f"{zlib.crc32(courses[0]):08x}{zlib.crc32(b''.join(courses)):08x}"
 
 
 def _resumed(wanted: Audit, path: Path) -> Audit:
@@ -155,7 +170,9 @@ def _resumed(wanted: Audit, path: Path) -> Audit:
         "another environment": saved.env == wanted.env,
         "another number of episodes": saved.episodes == wanted.episodes,
         "another seed": saved.seed == wanted.seed,
-        "a policy that plays differently": wanted.fingerprint in (None, saved.fingerprint),
+        "a policy that plays differently": wanted.fingerprint is None
+        # Files of version 0.1.0 hold the first checksum only.
+        or saved.fingerprint in (wanted.fingerprint, wanted.fingerprint[:8]),
     }
     for difference, same in matches.items():
         if not same:

@@ -23,7 +23,8 @@ from cgp_gym.bench.records import (
 )
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.bench.threads import one_torch_thread
-from cgp_gym.evaluation import IdenticalEpisodesWarning, Policy
+from cgp_gym.evaluation import IdenticalEpisodesWarning
+from cgp_gym.policies import Policy, Relay
 from cgp_gym.version import __version__
 
 
@@ -103,18 +104,14 @@ def _stated(given: object) -> str:
     return "not stated" if given is None else str(given)
 
 
-class _Stopwatch:
+class _Stopwatch(Relay):
     def __init__(self, policy: Policy) -> None:
-        self._policy = policy
-        # `evaluate` checks it against the environment's.
-        self.action_space = getattr(policy, "action_space", None)
+        super().__init__(policy)
         self.seconds: list[float] = []
 
     def predict(self, observation: Any, state: Any, episode_start: Any, deterministic: bool) -> Any:
         began = time.perf_counter()
-        answer = self._policy.predict(
-            observation, state=state, episode_start=episode_start, deterministic=deterministic
-        )
+        answer = super().predict(observation, state, episode_start, deterministic)
         self.seconds.append(time.perf_counter() - began)
         return answer
 

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from rich.text import Text
 
 from cgp_gym.bench.records import RunFailure, RunFolder, RunResult, RunSpec
+from cgp_gym.scores import number
 
 
 class RunBars(Progress):
@@ -38,7 +39,9 @@ class RunBars(Progress):
         self.remove_task(self._going.pop(outcome.spec.path)[0])
         self._finished += 1
         self.advance(self._overall)
-        news = f"score {outcome.score:,.1f}" if isinstance(outcome, RunResult) else f"failed. {outcome.error}"
+        news = (
+            f"score {number(outcome.score)}" if isinstance(outcome, RunResult) else f"failed. {outcome.error}"
+        )
         self.console.print(Text(f"[{self._finished}/{self._runs}] {outcome.spec}: {news}"), soft_wrap=True)
 
     def get_renderables(self) -> Iterable[RenderableType]:

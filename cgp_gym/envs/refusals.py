@@ -20,7 +20,11 @@ def single_env(given: Any) -> Env:
     inner = given
     while inner is not None:
         if "VecNormalize" in class_names(inner):
-            raise _running_normaliser("VecNormalize")
+            raise _running_normaliser(
+                "VecNormalize",
+                " To score a model that holds one, pass the environment below it: "
+                "evaluate applies the model's statistics.",
+            )
         inner = vars(inner).get("venv")
     name = type(given).__name__
     if given.num_envs != 1:
@@ -58,8 +62,8 @@ def check_stack(env: Env) -> None:
         )
 
 
-def _running_normaliser(name: str) -> ValueError:
+def _running_normaliser(name: str, more: str = "") -> ValueError:
     return ValueError(
         f"{name} keeps running statistics, so a program's score would depend on earlier episodes. "
-        "Remove it, or scale by fixed numbers with TransformObservation or TransformReward."
+        f"Remove it, or scale by fixed numbers with TransformObservation or TransformReward.{more}"
     )

@@ -15,6 +15,7 @@ from cgp_gym.program.player import Player, Wiring
 from cgp_gym.program.scalar import Floats, ScalarMachine
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.run import Run
+from cgp_gym.scores import number
 from cgp_gym.seeds import generator, training_seed
 
 # Sets these seeds apart from those that the search draws from the same run's seed.
@@ -50,9 +51,8 @@ class Pruning:
 
     def __str__(self) -> str:
         count = len(self.returns_before)
-        scores = (
-            f"Score {self.score_before:.1f} before and {self.score_after:.1f} after, on {count} new episodes"
-        )
+        before, after = (number(score, thousands="") for score in (self.score_before, self.score_after))
+        scores = f"Score {before} before and {after} after, on {count} new episodes"
         return (
             f"Pruned from {self.nodes_before} to {self.nodes_after} nodes in {self.steps:,} steps. "
             f"{scores if count else 'No steps were left to score it'}."

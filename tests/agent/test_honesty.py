@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.wrappers import TransformReward
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from cgp_gym import CGPAgent, Racing, ScalarProgram, evaluate
+from cgp_gym import CGPAgent, Evaluation, Racing, ScalarProgram, evaluate
 from cgp_gym.program.inputs.vector import fit_numbers
 from tests.agent.tasks import Catch, signed_cue
 
@@ -59,6 +59,17 @@ def test_scores_do_not_outlive_a_wrapper_of_the_same_name(strategy):
     assert agent.learn(500).fitness <= 20
 
 
+@pytest.mark.parametrize("in_place", [False, True])
+def test_scores_do_not_outlive_a_changed_attribute(in_place):
+    env = gym.make("CartPole-v1")
+    agent = CGPAgent(env, seed=0).learn(10_000)
+    assert agent.fitness > 100
+    changed = env if in_place else gym.make("CartPole-v1")
+    changed.unwrapped.force_mag = 0
+    agent.set_env(changed)
+    assert agent.learn(1_000).fitness < 100
+
+
 @pytest.mark.parametrize("kind", [np.float32, lambda reward: np.array([reward])])
 def test_equal_episodes_are_never_dropped_whatever_the_rewards_type(kind):
     endings = set()
@@ -100,6 +111,21 @@ def test_a_script_started_again_keeps_the_old_checkpoint(tmp_path):
         CGPAgent("CartPole-v1", seed=0).learn(100, checkpoint=path)
     assert {file.name for file in tmp_path.iterdir()} == {"agent.zip", "agent.old1.zip"}
     assert (tmp_path / "agent.old1.zip").read_bytes() == old
+
+
+def test_a_second_stage_started_again_keeps_the_old_checkpoint(tmp_path):
+    CGPAgent("CartPole-v1", seed=0).learn(300).save(tmp_path / "base")
+    CGPAgent.load(tmp_path / "base", "CartPole-v1").learn(400, checkpoint=tmp_path / "tuned")
+    old = (tmp_path / "tuned.zip").read_bytes()
+    with pytest.warns(UserWarning, match="earlier run"):
+        CGPAgent.load(tmp_path / "base", "CartPole-v1").learn(100, checkpoint=tmp_path / "tuned")
+    CGPAgent.load(tmp_path / "tuned", "CartPole-v1").learn(100, checkpoint=tmp_path / "tuned.zip")
+    assert {file.name for file in tmp_path.iterdir()} == {"base.zip", "tuned.zip", "tuned.old1.zip"}
+    assert (tmp_path / "tuned.old1.zip").read_bytes() == old
+
+
+def test_a_small_score_is_not_rounded_up():
+    assert str(Evaluation([1] + [0] * 19, [], [], False, None)).startswith("0.05 ± 0.22 over")
 
 
 def test_a_call_that_cannot_start_leaves_the_stopped_one(tmp_path):

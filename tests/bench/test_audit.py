@@ -1,6 +1,8 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
@@ -78,7 +80,7 @@ def test_it_resumes_and_refuses_the_file_of_another_policy(tmp_path):
     whole = audit(uninterrupted, **settings)
 
     def tiring(observation):
-        if len(stopped.actions) > 300:
+        if len(stopped.actions) > 1_260:
             raise KeyboardInterrupt
         return balance(observation)
 
@@ -87,11 +89,28 @@ def test_it_resumes_and_refuses_the_file_of_another_policy(tmp_path):
         audit(stopped, out=out, **settings)
     assert "6 conditions, 4 to do" in str(audit(resumed, out=out, dry_run=True, **settings))
     assert audit(resumed, out=out, **settings).returns == whole.returns
-    assert len(resumed.actions) <= len(uninterrupted.actions) - 200
+    assert len(resumed.actions) <= len(uninterrupted.actions) + 1_000 - 200
     with pytest.raises(ValueError, match="plays differently"):
         audit(Reactive(lambda _: 0), out=out, **settings)
     with pytest.raises(ValueError, match="another seed"):
         audit(resumed, out=out, seed=1, **settings)
+
+
+def test_policies_that_share_one_short_episode_do_not_share_a_file(tmp_path):
+    settings = {"env": "Blackjack-v1", "episodes": 2, "levels": [0.1], "out": tmp_path / "audit.json"}
+    audit(Reactive(lambda hand: int(hand[0] < 17)), **settings)
+    with pytest.raises(ValueError, match="plays differently"):
+        audit(Reactive(lambda hand: int(hand[0] < 16)), **settings)
+
+
+def test_a_file_with_one_checksum_still_opens(tmp_path):
+    out = shutil.copy(Path(__file__).parents[1] / "fixtures/audit-one-checksum.json", tmp_path)
+    settings = {"env": make_env("CartPole-v1", max_frames=40), "episodes": 3, "levels": [0.1]}
+    assert (
+        audit(Reactive(balance), out=out, **settings).returns == audit(Reactive(balance), **settings).returns
+    )
+    with pytest.raises(ValueError, match="plays differently"):
+        audit(Reactive(lambda _: 0), out=out, **settings)
 
 
 def test_an_sb3_model_is_audited_through_its_wrappers():

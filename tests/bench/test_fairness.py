@@ -58,6 +58,12 @@ def test_pixel_dqn_trains_and_is_tested_on_the_frames_that_it_trained_on(tmp_pat
     assert not policy.predict(screen, state, np.array([True]))[1][:3].any()
 
 
+def test_a_network_takes_a_tuple_flattened(tmp_path):
+    result = run(tmp_path, "Blackjack-v1", {"dqn": {"learning_starts": 20}}, timesteps=30)
+    assert result.steps == 30
+    assert result.observes.endswith("flattened")
+
+
 @pytest.fixture
 def diary(monkeypatch):
     """The seed and the number of steps of every episode of Watched-v0, in which action 1 earns most."""

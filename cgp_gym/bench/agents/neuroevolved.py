@@ -11,7 +11,7 @@ from cgp_gym.bench.records import read_record, write_record
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.checks import whole
 from cgp_gym.envs import EnvSource
-from cgp_gym.evaluation import Actor
+from cgp_gym.policies import Actor
 from cgp_gym.program.actions import choose_decoder
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.player import Wiring

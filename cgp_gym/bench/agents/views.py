@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 from ale_py.env import AtariEnv
-from gymnasium.spaces import Box, Dict, Space
+from gymnasium.spaces import Box, Dict, Space, Tuple, flatten, flatten_space
 
 from cgp_gym.wrappers.stack import Env
 
@@ -24,6 +24,18 @@ class View:
     def see(self, observation: Any, last_sight: Any) -> Any:
         """`last_sight` is what this returned a step ago, or None at an episode's start."""
         return observation
+
+
+class FlatView(View):
+    """For tuples, which Stable-Baselines3 does not take."""
+
+    def __init__(self, env: Env) -> None:
+        super().__init__(env)
+        self._nested, self.space = self.space, flatten_space(self.space)
+        self.description += ", flattened"
+
+    def see(self, observation: Any, last_sight: Any) -> Any:
+        return flatten(self._nested, observation)
 
 
 class RamView(View):
@@ -91,6 +103,8 @@ class ViewingPolicy:
 def view_of(env: Env) -> View:
     if _shows_screen(env):
         return ScreenView(env)
+    if isinstance(env.observation_space, Tuple):
+        return FlatView(env)
     return RamView(env) if isinstance(env.unwrapped, AtariEnv) else View(env)
 
 

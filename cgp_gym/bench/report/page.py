@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report import figures
-from cgp_gym.bench.report.summary import Section, number
+from cgp_gym.bench.report.summary import Section
+from cgp_gym.scores import number
 
 
 def render_page(sections: list[Section]) -> str:

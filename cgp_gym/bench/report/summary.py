@@ -7,6 +7,7 @@ from statistics import fmean, median, stdev
 
 from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
 from cgp_gym.bench.statistics import FEWEST_FOR_INTERVAL, bootstrap_interval, interquartile_mean, mann_whitney
+from cgp_gym.scores import number
 
 
 @dataclass
@@ -104,10 +105,6 @@ def summarise(outcomes: Sequence[RunResult | RunFailure]) -> list[Section]:
         else:
             entry.failures.append(outcome)
     return [Section(next(iter(agents.values())).spec, list(agents.values())) for agents in grouped.values()]
-
-
-def number(value: float) -> str:
-    return f"{value:.2g}" if 0 < abs(value) < 1 else f"{value:,.1f}"
 
 
 def _span(counts: Iterable[int]) -> str:

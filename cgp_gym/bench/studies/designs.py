@@ -13,7 +13,7 @@ from cgp_gym.bench.studies.games import classic_games, game_ids
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.checks import set_whole
 from cgp_gym.envs import Noise
-from cgp_gym.evaluation import Policy
+from cgp_gym.policies import Policy
 
 STRATEGIES = ("reimpl", "reeval", "tourn")
 TRAINING_NOISE = {"memorizing": Noise(sticky=0), "randomized": Noise(sticky=0, epsilon_greedy=0.005)}

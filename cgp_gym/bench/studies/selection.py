@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report.figures import as_image, colour
-from cgp_gym.bench.report.summary import number
 from cgp_gym.bench.statistics import mann_whitney
 from cgp_gym.bench.studies.cofala import CLAIMS, GAMES, TABLE_1, TESTS
 from cgp_gym.bench.studies.designs import STRATEGIES, SelectionDesign
 from cgp_gym.bench.studies.games import short_name
 from cgp_gym.bench.studies.layout import Part, Report
 from cgp_gym.bench.studies.verdicts import NOT_RUN, OPEN, Cells, Scores, Verdict, judge, overall, sample
+from cgp_gym.scores import number
 
 
 def report(design: SelectionDesign, results: list[RunResult]) -> Report:

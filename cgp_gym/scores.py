@@ -1,0 +1,6 @@
+"""How a score is written for people."""
+
+
+def number(value: float, thousands: str = ",") -> str:
+    """One decimal, or two significant digits where that would round a small score out of recognition."""
+    return f"{value:.2g}" if 0 < abs(value) < 1 else f"{value:{thousands}.1f}"
