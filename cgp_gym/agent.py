@@ -23,7 +23,7 @@ from cgp_gym.rollout.backends import check_backend, make_evaluator
 from cgp_gym.rollout.evaluator import Evaluator
 from cgp_gym.run import Budget, Run
 from cgp_gym.search import AnyStrategy, resolve_strategy
-from cgp_gym.storage import Place, load_run, save_path, save_run, set_aside
+from cgp_gym.storage import Place, Stamp, load_run, save_run, set_aside
 from cgp_gym.training import Training
 
 PathLike = str | os.PathLike[str]
@@ -89,7 +89,7 @@ class CGPAgent(RunAttributes, Reading):
         self._predictor: Predictor | None = None
         self._warned = self._env_replaced = False
         # The files that it was loaded from or has written, which a checkpoint may replace.
-        self._own_files: set[Path] = set()
+        self._own_files: set[Stamp] = set()
         self.pruning: Pruning | None = None
 
     def learn(
@@ -153,13 +153,14 @@ class CGPAgent(RunAttributes, Reading):
                 parent = None if self.tensorboard_log is None else Path(self.tensorboard_log)
                 name = log_name if new or not run.log_folder else None
                 self.logger = open_logger(run, parent, name, reset and name is not None, self.verbose)
-            if checkpoint is not None and save_path(checkpoint).resolve() not in self._own_files:
-                set_aside(checkpoint)
+            if checkpoint is not None:
+                set_aside(checkpoint, self._own_files)
             self._keep(checkpoint)
         except OSError:
             vars(run).update(before)
             raise
-        self._env_replaced = False
+        # Finishing a stopped call keeps its scores, so the next budget must still forget them.
+        self._env_replaced &= new is None
         return budget
 
     def _keep(self, checkpoint: PathLike | None) -> None:
@@ -205,12 +206,7 @@ class CGPAgent(RunAttributes, Reading):
 
     def save(self, path: Place) -> None:
         """Writes the whole search state. A failed save leaves any earlier file whole."""
-        save_run(self._run, path)
-        self._own(path)
-
-    def _own(self, place: Place) -> None:
-        if isinstance(place, str | os.PathLike):
-            self._own_files.add(save_path(place).resolve())
+        self._own_files.add(save_run(self._run, path))
 
     @classmethod
     def load(
@@ -229,12 +225,12 @@ class CGPAgent(RunAttributes, Reading):
         It logs where it did before if that folder exists. `features` is the function of a
         `ScalarProgram(features=...)`, which files cannot hold.
         """
-        run = load_run(path)
+        run, stamp = load_run(path)
         run.attach_features(features)
         if tensorboard_log is None and run.log_folder and Path(run.log_folder).is_dir():
             tensorboard_log = Path(run.log_folder).parent
         agent = cls._of(run, n_workers, backend, tensorboard_log, verbose)
-        agent._own(path)
+        agent._own_files.add(stamp)
         if env is not None:
             agent.set_env(env)
         return agent

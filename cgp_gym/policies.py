@@ -1,11 +1,12 @@
 """Playing anything that has Stable-Baselines3's `predict`."""
 
 import warnings
+from collections import Counter
 from typing import Any, Protocol
 
 import numpy as np
+from gymnasium import ObservationWrapper
 from gymnasium.spaces import Space
-from gymnasium.wrappers import NormalizeObservation, TransformObservation
 
 from cgp_gym.spaces import SpaceRecord
 from cgp_gym.wrappers.stack import Env, layers
@@ -57,15 +58,24 @@ def fitted(policy: Policy, env: Env) -> Policy:
     normaliser = find() if find else None
     if normaliser is None or not normaliser.norm_obs:
         return policy
-    for layer in layers(env):
-        if type(layer) in (TransformObservation, NormalizeObservation):
-            warnings.warn(
-                f"The model trained under VecNormalize, and {type(layer).__name__} is taken to do that "
-                "scaling. If it does not, add TransformObservation(env, vec_normalize.normalize_obs, None).",
-                stacklevel=3,
-            )
-            return policy
+    if added := _added_since_training(env, normaliser):
+        warnings.warn(
+            f"The model trained under VecNormalize, and {added[0]} is taken to do that scaling. If it does "
+            "not, add TransformObservation(env, vec_normalize.normalize_obs, None), below any frame stack.",
+            stacklevel=3,
+        )
+        return policy
     return _Normalised(policy, normaliser)
+
+
+def _added_since_training(env: Env, normaliser: Any) -> list[str]:
+    """The observation wrappers that the normaliser never had below it."""
+    now = Counter(type(layer).__name__ for layer in layers(env) if isinstance(layer, ObservationWrapper))
+    if not now or getattr(normaliser.unwrapped, "closed", False):
+        return list(now)
+    # The environment may live in another process, and its text names every layer.
+    [stack] = normaliser.env_method("__str__", indices=0)
+    return list(now - Counter(stack.split("<")))
 
 
 class _Normalised(Relay):

@@ -7,6 +7,8 @@ import os
 import warnings
 import zipfile
 import zlib
+from collections.abc import Container
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +27,8 @@ FORMAT_VERSION = 2
 MAX_BYTES = 128 * 2**20
 _RECORD = "agent.json"
 Place = str | os.PathLike[str] | IO[bytes]
+# What tells one saved file from another: its members' checksums.
+Stamp = tuple[int, ...]
 
 
 @cache
@@ -39,12 +43,20 @@ def save_path(path: str | os.PathLike[str]) -> Path:
     return path if path.suffix else Path(f"{path}.zip")
 
 
-def save_run(run: Run, place: Place) -> None:
+def save_run(run: Run, place: Place) -> Stamp:
     content = _packed(run)
-    if not isinstance(place, str | os.PathLike):
+    if isinstance(place, str | os.PathLike):
+        _replace(save_path(place).resolve(), content)
+    else:
         place.write(content)
-        return
-    path = save_path(place).resolve()
+    return _stamp(zipfile.ZipFile(io.BytesIO(content)))
+
+
+def _stamp(archive: zipfile.ZipFile) -> Stamp:
+    return tuple(member.CRC for member in archive.infolist())
+
+
+def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -62,10 +74,13 @@ def save_run(run: Run, place: Place) -> None:
         partial.unlink(missing_ok=True)
 
 
-def set_aside(checkpoint: str | os.PathLike[str]) -> None:
+def set_aside(checkpoint: str | os.PathLike[str], own: Container[Stamp]) -> None:
     """Renames what another run left at this path, so that a job that is started again destroys nothing."""
     path = save_path(checkpoint)
     if path.is_file():
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            if _stamp(archive) in own:
+                return
         names = (path.with_suffix(f".old{number}{path.suffix}") for number in itertools.count(1))
         kept = path.rename(next(name for name in names if not name.exists()))
         warnings.warn(
@@ -75,7 +90,7 @@ def set_aside(checkpoint: str | os.PathLike[str]) -> None:
         )
 
 
-def load_run(place: Place) -> Run:
+def load_run(place: Place) -> tuple[Run, Stamp]:
     source: Path | IO[bytes]
     if isinstance(place, str | os.PathLike):
         given = Path(place).expanduser()
@@ -87,7 +102,7 @@ def load_run(place: Place) -> Run:
         source = place
     try:
         with zipfile.ZipFile(source) as archive:
-            return _unpacked(archive)
+            return _unpacked(archive), _stamp(archive)
     except _RefusedError as refusal:
         raise ValueError(f"{source} {refusal}") from None
     except ValidationError as error:

@@ -170,7 +170,7 @@ def _resumed(wanted: Audit, path: Path) -> Audit:
         "another environment": saved.env == wanted.env,
         "another number of episodes": saved.episodes == wanted.episodes,
         "another seed": saved.seed == wanted.seed,
-        "a policy that plays differently": wanted.fingerprint is None
+        "other wrappers, or a policy that plays differently": wanted.fingerprint is None
         # Files of version 0.1.0 hold the first checksum only.
         or saved.fingerprint in (wanted.fingerprint, wanted.fingerprint[:8]),
     }

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 
 from cgp_gym.envs.effects import life_loss_layers, noise_layers
-from cgp_gym.wrappers.stack import Env, Step
+from cgp_gym.wrappers.stack import Env, Step, layers
 
 Wrap = Callable[[Env], Env]
 
@@ -14,12 +14,14 @@ Wrap = Callable[[Env], Env]
 def wrapped(game: Env, wrap: Wrap) -> Env:
     """`wrap(game)`, paying the game's own rewards."""
     till = _Till(game)
-    env = wrap(till)
+    env = wrap(game)
     if not isinstance(env, gym.Env):
         raise ValueError(
             f"wrap must return a Gymnasium environment, but gave {type(env).__name__}. "
             "Use Gymnasium's wrappers, such as FrameStackObservation for VecFrameStack."
         )
+    if game not in layers(env):
+        raise ValueError("wrap must build on the environment that it is given, which holds the noise.")
     if added := [name for name in noise_layers(env) if name not in noise_layers(game)]:
         raise ValueError(
             f"wrap adds noise ({', '.join(added)}), so no condition would be free of it. "
@@ -33,17 +35,23 @@ def wrapped(game: Env, wrap: Wrap) -> Env:
     return _Payout(env, till)
 
 
-class _Till(gym.Wrapper[Any, Any, Any, Any]):
-    """Collects every reward, also those of steps that a wrapper above takes in its `reset`."""
+class _Till:
+    """Collects every reward, also those of steps that a wrapper takes in its `reset`.
 
-    owed = 0.0
+    It is no layer of its own, as wrappers may reach for the attributes of the one below them.
+    """
+
+    def __init__(self, game: Env) -> None:
+        self.owed = 0.0
+        self._reset, self._step = game.reset, game.step
+        vars(game).update(reset=self.reset, step=self.step)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self.owed = 0.0
-        return self.env.reset(seed=seed, options=options)
+        return self._reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
-        step = self.env.step(action)
+        step = self._step(action)
         self.owed += float(step[1])
         return step
 

@@ -77,7 +77,7 @@ class EnvSource:
         self.is_atari: bool = isinstance(base, AtariEnv)
         # Changes to an emulator are found, and changes to another environment's attributes are not.
         self.is_known: bool = self.settings.can_make and (self.is_atari or isinstance(env, str | EnvSettings))
-        self.is_copied: bool = self._function is None and not self.is_known
+        self.is_copied: bool = self._function is None and not (self.is_atari and self.is_known)
         self.action_meanings: tuple[str, ...] | None = action_meanings(self.env)
         self.shows_ram: bool = (
             self.settings.obs == "ram"

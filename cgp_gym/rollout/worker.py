@@ -68,7 +68,7 @@ class WorkerHandle(Protocol):
 
 
 class Worker:
-    """Builds its environment once and plays in it. Only `curtail` may be called from another thread."""
+    """Builds its environment and plays in it. Only `curtail` may be called from another thread."""
 
     def __init__(self) -> None:
         self._env: _Leash | None = None
@@ -77,7 +77,7 @@ class Worker:
     def serve(self, request: Request) -> Reply | Failure:
         try:
             if request.factory is not None:
-                self.close()
+                # An earlier copy is not closed, as it may share what the user's environment holds.
                 self._env = _Leash(pickle.loads(request.factory)())
             if request.rules is not None:
                 self._rules = pickle.loads(request.rules)

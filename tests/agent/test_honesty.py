@@ -126,6 +126,25 @@ def test_a_second_stage_started_again_keeps_the_old_checkpoint(tmp_path):
 
 def test_a_small_score_is_not_rounded_up():
     assert str(Evaluation([1] + [0] * 19, [], [], False, None)).startswith("0.05 ± 0.22 over")
+    assert str(Evaluation([-8.991] * 20, [], [], False, None)).startswith("-9.0 ± 0.0 over")
+
+
+def test_a_checkpoint_knows_its_own_file_by_content(tmp_path):
+    path = tmp_path / "run.v1.zip"
+    first = CGPAgent("CartPole-v1", seed=1).learn(300, checkpoint=path)
+    CGPAgent("CartPole-v1", seed=7).learn(300).save(path)
+    with pytest.warns(UserWarning, match="earlier run"):
+        first.learn(100, checkpoint=path)
+    CGPAgent.load(tmp_path / "run.v1", "CartPole-v1").learn(100, checkpoint=path)
+    assert [CGPAgent.load(file).seed for file in sorted(tmp_path.iterdir())] == [7, 1]
+
+
+def test_finishing_a_stopped_call_does_not_excuse_its_old_scores():
+    agent = CGPAgent(TransformReward(signed_cue(), lambda r: 100 * r), strategy="reimpl", seed=0)
+    agent.learn(1_000, lambda *_: agent.num_timesteps < 500).set_env(
+        TransformReward(signed_cue(), lambda r: r)
+    )
+    assert agent.learn().learn(500).fitness <= 20
 
 
 def test_a_call_that_cannot_start_leaves_the_stopped_one(tmp_path):

@@ -33,14 +33,18 @@ def as_in_training(env):
     return FrameStackObservation(ReshapeObservation(atari, (84, 84)), 4, padding_type="zero")
 
 
-def normalised_model():
-    env = VecNormalize(DummyVecEnv([lambda: gym.make("Pendulum-v1", max_episode_steps=30)]), training=False)
+def pendulum():
+    return gym.make("Pendulum-v1", max_episode_steps=30)
+
+
+def normalised_model(build=pendulum):
+    env = VecNormalize(DummyVecEnv([build]), training=False)
     env.norm_reward, env.obs_rms.mean, env.obs_rms.var = False, np.array([1, -1, 2]), np.full(3, 0.01)
     return A2C("MlpPolicy", env, **UNTRAINABLE)
 
 
 def test_a_model_sees_what_its_vec_normalize_would_show(tmp_path):
-    model, bare = normalised_model(), gym.make("Pendulum-v1", max_episode_steps=30)
+    model, bare = normalised_model(), pendulum()
     vector = model.get_vec_normalize_env()
     result = evaluate(model, bare, episodes=1)
     vector.seed(result.seeds[0])
@@ -60,6 +64,15 @@ def test_a_model_sees_what_its_vec_normalize_would_show(tmp_path):
         audit(model, vector)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_wrapper_from_training_is_not_taken_for_the_scaling():
+    def copied():
+        return TransformObservation(pendulum(), np.copy, None)
+
+    plain = evaluate(normalised_model(), pendulum(), episodes=1)
+    assert evaluate(normalised_model(copied), copied(), episodes=1).returns == plain.returns
+
+
 def test_the_manuals_wrappers_show_what_sb3s_show():
     theirs = VecFrameStack(make_atari_env("PongNoFrameskip-v4", seed=0, wrapper_kwargs={"noop_max": 0}), 4)
     ours = as_in_training(gym.make("PongNoFrameskip-v4"))
@@ -75,6 +88,10 @@ def test_an_audit_counts_rewards_that_wrappers_clip_or_swallow(game):
     bare, through = (
         audit(Idle(), env, wrap=wrap, episodes=2, levels=[0.1]) for wrap in (None, as_in_training)
     )
+    reaching = audit(
+        Idle(), env, wrap=lambda e: FrameStackObservation(e.unwrapped, 2), episodes=2, levels=[0.1]
+    )
+    assert reaching.returns == bare.returns
     for condition in ("none", "noop_max=499"):
         assert through.returns[condition] == bare.returns[condition] != [0, 0]
 
@@ -87,6 +104,7 @@ def test_an_audit_counts_rewards_that_wrappers_clip_or_swallow(game):
         (lambda env: StickyActions(env, 0.1), "adds noise"),
         (lambda env: AtariWrapper(env, noop_max=0), "lost life"),
         (lambda env: AtariPreprocessing(env, noop_max=0, terminal_on_life_loss=True), "lost life"),
+        (lambda _: gym.make("PongNoFrameskip-v4"), "must build on"),
         (lambda env: DummyVecEnv([lambda: env]), "must return a Gymnasium environment"),
     ],
 )

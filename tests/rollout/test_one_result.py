@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import count, product
 
+import gymnasium as gym
 import pytest
 
 from cgp_gym import CGPAgent
@@ -59,6 +60,17 @@ def test_workers_follow_a_change_between_calls():
             return saved(agent.learn(2_000))
 
     assert two_stages(2) == two_stages(1)
+
+
+def test_a_new_copy_leaves_what_the_users_environment_holds(tmp_path):
+    class Tidy(gym.Wrapper):
+        def close(self):
+            (tmp_path / "closed").touch()
+
+    with CGPAgent(Tidy(short_cartpole()), seed=0, n_workers=2).learn(500) as agent:
+        agent.get_env().envs[0].unwrapped.force_mag = 5
+        agent.learn(500)
+        assert not list(tmp_path.iterdir())
 
 
 @each_game
