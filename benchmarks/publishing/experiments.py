@@ -8,7 +8,7 @@ from cgp_gym.bench.records import RunResult, read_record
 from cgp_gym.bench.report.summary import summarise
 from cgp_gym.bench.studies import determinism, selection
 from cgp_gym.scores import number
-from publishing.markdown import RESULTS, rounded, table, title
+from publishing.markdown import RESULTS, bullets, rounded, table, title
 
 CHAMPIONS = ("asteroids", "boxing", "ms_pacman", "space_invaders", "cartpole")
 
@@ -62,8 +62,19 @@ def audit_table():
 
 
 def short_selection_table():
-    scores = selection.report(SelectionDesign(evaluations=1_000), results("studies/short")).parts[0]
-    return table(scores.header, scores.rows)
+    scores, _, tests, claims = selection.report(
+        SelectionDesign(evaluations=1_000), results("studies/short")
+    ).parts
+    run = [claims.header.index(name) for name in ("Claim", "Asteroids", "MsPacman")]
+    header, *rows = ([row[column] for column in run] for row in [claims.header, *claims.rows])
+    verdicts = table(header, [row for row in rows if any(row[1:])])
+    return "\n\n".join([table(scores.header, scores.rows), table(tests.header, tests.rows), verdicts])
+
+
+def full_selection_table():
+    report = selection.report(SelectionDesign(), results("studies/tourn"))
+    scores = report.parts[0]
+    return table(scores.header, scores.rows) + "\n\n" + bullets(report.findings[1:])
 
 
 def determinism_summary(folder):
@@ -71,7 +82,7 @@ def determinism_summary(folder):
     games = list(dict.fromkeys(result.spec.env_id for result in found))
     report = determinism.report(DeterminismDesign(games=games), found)
     costs = report.parts[0]
-    return table(costs.header, costs.rows) + "\n\n" + "\n".join(f"- {line}" for line in report.findings)
+    return table(costs.header, costs.rows) + "\n\n" + bullets(report.findings)
 
 
 def cgp_determinism_table():

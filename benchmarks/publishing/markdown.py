@@ -18,3 +18,7 @@ def rounded(value):
 
 def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows])
+
+
+def bullets(lines):
+    return "\n".join(f"- {line}" for line in lines)
