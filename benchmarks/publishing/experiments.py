@@ -77,6 +77,16 @@ def full_selection_table():
     return table(scores.header, scores.rows) + "\n\n" + bullets(report.findings[1:])
 
 
+def frame_skip_table():
+    rows = []
+    for folder, steps in (("invaders", "4 frames, pooled"), ("every_frame", "Every frame")):
+        found = results(f"studies/{folder}")
+        scores = selection.report(SelectionDesign(), found).parts[0]
+        here, published = (row[3:] for row in scores.rows)
+        rows.append([steps, *here, "; ".join(number(result.score) for result in found)])
+    return table(["A step", *scores.header[3:], "Each seed's test"], [*rows, ["published", *published, ""]])
+
+
 def determinism_summary(folder):
     found = results(folder)
     games = list(dict.fromkeys(result.spec.env_id for result in found))
