@@ -89,7 +89,8 @@ def test_it_resumes_and_refuses_the_file_of_another_policy(tmp_path):
         audit(stopped, out=out, **settings)
     assert "6 conditions, 4 to do" in str(audit(resumed, out=out, dry_run=True, **settings))
     assert audit(resumed, out=out, **settings).returns == whole.returns
-    assert len(resumed.actions) <= len(uninterrupted.actions) + 1_000 - 200
+    # It plays 1,000 steps to recognise the policy, and skips two conditions of 120.
+    assert len(resumed.actions) <= len(uninterrupted.actions) + 1_000 - 240
     with pytest.raises(ValueError, match="plays differently"):
         audit(Reactive(lambda _: 0), out=out, **settings)
     with pytest.raises(ValueError, match="another seed"):
