@@ -1,7 +1,5 @@
 """The comparisons, studies and audits, in the words and figures of their own reports."""
 
-from pydantic import TypeAdapter
-
 from cgp_gym import Audit
 from cgp_gym.bench import DeterminismDesign, SelectionDesign
 from cgp_gym.bench.records import RunResult, read_record
@@ -45,9 +43,7 @@ def control_comparison_table():
 
 
 def audit_table():
-    audits = [
-        TypeAdapter(Audit).validate_json((RESULTS / f"audits/{n}.json").read_bytes()) for n in CHAMPIONS
-    ]
+    audits = [read_record(RESULTS / f"audits/{name}.json", Audit) for name in CHAMPIONS]
 
     def cell(audit, name):
         if name not in audit.returns:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.stats import sem
 from scores import CONTROL, GAMES, MORE_GAMES, VARIANTS
 
+from cgp_gym.bench.studies.cofala import TABLE_1
 from publishing.markdown import RESULTS, rounded, table, title
 
 RUNS = [json.loads(path.read_text()) for path in sorted(RESULTS.glob("scores/*.json"))]
 ORDER = sorted(GAMES)
 # Published: Cofala et al. (2020), Table 1, and the DQN baselines of google/dopamine.
-PAPER = dict(zip(ORDER, (3312, 11.1, 1156.5, 650), strict=True))
+PAPER = {game: max(cell.test for (_, played), cell in TABLE_1.items() if played == game) for game in ORDER}
 DQN_10M = dict(zip(ORDER, (424, 37.3, 2187, 663), strict=True))
 DQN_10M |= {"Pong": -4.9, "Breakout": 21.5, "Seaquest": 299.6, "DemonAttack": 1503.1}
 DQN_199M = dict(zip(ORDER, (698, 78, 3402, 1794), strict=True))

@@ -17,15 +17,12 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 
 from cgp_gym import AlteredScoreWarning, audit, evaluate
 from cgp_gym.bench import compare
+from cgp_gym.bench.agents.trivial import ConstantPolicy
 from cgp_gym.wrappers import StickyActions
 
+IDLE = ConstantPolicy(0)
 # Torch takes seconds to load its first optimiser, and these models never train.
 UNTRAINABLE = {"device": "cpu", "seed": 0, "policy_kwargs": {"optimizer_class": lambda *_, **__: None}}
-
-
-class Idle:
-    def predict(self, observation, state, episode_start, deterministic):
-        return 0, None
 
 
 def as_in_training(env):
@@ -85,11 +82,9 @@ def test_the_manuals_wrappers_show_what_sb3s_show():
 @pytest.mark.parametrize("game", ["Pong", "MsPacman"])
 def test_an_audit_counts_rewards_that_wrappers_clip_or_swallow(game):
     env = gym.make(f"{game}NoFrameskip-v4", max_num_frames_per_episode=640)
-    bare, through = (
-        audit(Idle(), env, wrap=wrap, episodes=2, levels=[0.1]) for wrap in (None, as_in_training)
-    )
+    bare, through = (audit(IDLE, env, wrap=wrap, episodes=2, levels=[0.1]) for wrap in (None, as_in_training))
     reaching = audit(
-        Idle(), env, wrap=lambda e: FrameStackObservation(e.unwrapped, 2), episodes=2, levels=[0.1]
+        IDLE, env, wrap=lambda e: FrameStackObservation(e.unwrapped, 2), episodes=2, levels=[0.1]
     )
     assert reaching.returns == bare.returns
     for condition in ("none", "noop_max=499"):
@@ -110,10 +105,10 @@ def test_an_audit_counts_rewards_that_wrappers_clip_or_swallow(game):
 )
 def test_an_audit_refuses_wrappers_that_would_falsify_it(wrap, message, tmp_path):
     with pytest.raises(ValueError, match=message):
-        audit(Idle(), gym.make("PongNoFrameskip-v4"), wrap=wrap, out=tmp_path / "audit.json")
+        audit(IDLE, gym.make("PongNoFrameskip-v4"), wrap=wrap, out=tmp_path / "audit.json")
 
 
 def test_evaluate_says_when_returns_are_not_the_games_score():
     env = make_atari_env("PongNoFrameskip-v4", env_kwargs={"max_num_frames_per_episode": 100})
     with pytest.warns(AlteredScoreWarning, match="ClipRewardEnv and EpisodicLifeEnv"):
-        evaluate(Idle(), env, episodes=1)
+        evaluate(IDLE, env, episodes=1)
