@@ -18,7 +18,8 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from cgp_gym import BudgetWarning, CGPAgent, make_env, training
+from cgp_gym import BudgetWarning, CGPAgent, make_env
+from cgp_gym.training import loop
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def train(setting: Setting, checkpoint: Path, steps: Any) -> None:
         steps.value = agent.num_timesteps
         return True
 
-    training.CHECKPOINT_SECONDS = 0
+    loop.CHECKPOINT_SECONDS = 0
     with setting.agent(setting.n_workers) as agent:
         agent.learn(setting.timesteps, callback=report, checkpoint=checkpoint)
 
@@ -75,7 +76,7 @@ def kill_and_resume(setting: Setting, aim_at_save: bool, rng: random.Random) -> 
         checkpoint = Path(name, "agent.zip")
 
         def is_saving() -> bool:
-            return any(Path(name).glob(".*.partial"))
+            return any(Path(name).glob(".*.partial*"))
 
         process = context.Process(target=train, args=(setting, checkpoint, steps))
         process.start()

@@ -8,23 +8,23 @@ from types import EllipsisType
 from typing import Any, Self
 
 from cgp_gym.attributes import RunAttributes
-from cgp_gym.callbacks import Callbacks
-from cgp_gym.checks import whole
+from cgp_gym.basics.checks import whole
 from cgp_gym.envs import EnvLike, EnvSource
-from cgp_gym.evaluation import warn_of_cap
+from cgp_gym.evaluation.scoring import warn_of_cap
 from cgp_gym.explain.pruning import Pruning, prune_run
 from cgp_gym.explain.reading import Reading
-from cgp_gym.logs import Logger
-from cgp_gym.prediction import Predictor, State
-from cgp_gym.program.inputs.vector import FeatureFunction
+from cgp_gym.perception.vector import FeatureFunction
+from cgp_gym.program.prediction import Predictor, State
 from cgp_gym.program.settings import ProgramSettings, resolve_program
-from cgp_gym.reporting import Reporter, open_logger, warn_of_small_budget
 from cgp_gym.rollout.backends import check_backend, make_evaluator
 from cgp_gym.rollout.evaluator import Evaluator
-from cgp_gym.run import Budget, Run
 from cgp_gym.search import AnyStrategy, resolve_strategy
-from cgp_gym.storage import Place, Stamp, load_run, save_run, set_aside
-from cgp_gym.training import Training
+from cgp_gym.training.callbacks import Callbacks
+from cgp_gym.training.logs import Logger
+from cgp_gym.training.loop import Training
+from cgp_gym.training.reporting import Reporter, open_logger, warn_of_small_budget
+from cgp_gym.training.run import Budget, Run
+from cgp_gym.training.storage import Place, Stamp, load_run, save_run, set_aside
 
 PathLike = str | os.PathLike[str]
 

@@ -7,8 +7,8 @@ from gymnasium import spaces
 
 from cgp_gym.envs import EnvSettings
 from cgp_gym.program.settings import ProgramSettings
-from cgp_gym.run import Budget, Run
 from cgp_gym.search import AnyStrategy
+from cgp_gym.training.run import Budget, Run
 
 
 class RunAttributes:

@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 from cgp_gym.agent import CGPAgent, PathLike
 from cgp_gym.envs import EnvLike
 from cgp_gym.program.settings import ProgramSettings
-from cgp_gym.run import Budget
 from cgp_gym.search import AnyStrategy
+from cgp_gym.training.run import Budget
 
 
 def train_resumably(

@@ -1,11 +1,11 @@
 """The comparisons, studies and audits, in the words and figures of their own reports."""
 
 from cgp_gym import Audit
+from cgp_gym.basics.scores import number
 from cgp_gym.bench import DeterminismDesign, SelectionDesign
 from cgp_gym.bench.records import RunResult, read_record
 from cgp_gym.bench.report.summary import summarise
 from cgp_gym.bench.studies import determinism, selection
-from cgp_gym.scores import number
 from publishing.markdown import RESULTS, bullets, rounded, table, title
 
 CHAMPIONS = ("asteroids", "boxing", "ms_pacman", "space_invaders", "cartpole")

@@ -23,8 +23,8 @@ from cgp_gym.bench.records import (
 )
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.bench.threads import one_torch_thread
-from cgp_gym.evaluation import IdenticalEpisodesWarning
-from cgp_gym.policies import Policy, Relay
+from cgp_gym.evaluation.policies import Policy, Relay
+from cgp_gym.evaluation.scoring import IdenticalEpisodesWarning
 from cgp_gym.version import __version__
 
 

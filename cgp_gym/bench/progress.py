@@ -9,8 +9,8 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunFailure, RunFolder, RunResult, RunSpec
-from cgp_gym.scores import number
 
 
 class RunBars(Progress):

@@ -10,11 +10,11 @@ from typing import Any
 
 import gymnasium as gym
 
+from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.bench.records import Point, Progress, RunFolder, RunSpec, read_record, write_record
-from cgp_gym.evaluation import Evaluation, evaluate
-from cgp_gym.logs import Logger
-from cgp_gym.policies import Policy
-from cgp_gym.seeds import generator, training_seed
+from cgp_gym.evaluation.policies import Policy
+from cgp_gym.evaluation.scoring import Evaluation, evaluate
+from cgp_gym.training.logs import Logger
 from cgp_gym.wrappers.stack import Env
 
 _PROGRESS_SECONDS = 2.0

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym import auditing, evaluation
 from cgp_gym.agent import CGPAgent
 from cgp_gym.cli.options import AgentPath, EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
+from cgp_gym.evaluation import auditing, scoring
 
 
 def evaluate(
@@ -51,7 +51,7 @@ def evaluate(
         return
     noise = with_noise(loaded.env_settings.noise, sticky, noop_max, epsilon_repeat, epsilon_greedy)
     with loaded.env_settings.make(noise=noise) as env:
-        result = evaluation.evaluate(loaded, env, episodes=episodes, seed=seed)
+        result = scoring.evaluate(loaded, env, episodes=episodes, seed=seed)
     if as_json:
         print(json.dumps({"mean": result.mean, "std": result.std, **asdict(result)}))
         return

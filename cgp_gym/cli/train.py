@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
 from cgp_gym.envs import Noise, make_env
-from cgp_gym.evaluation import evaluate
+from cgp_gym.evaluation.scoring import evaluate
 from cgp_gym.resumable import train_resumably
 
 

@@ -1,9 +1,10 @@
 """The emulator's screen in colour, for less than ALE's own conversion costs."""
 
-import numba
 import numpy as np
 from ale_py import ALEInterface
 from numpy.typing import NDArray
+
+from cgp_gym.basics.compiling import compiled
 
 Bytes = NDArray[np.uint8]
 
@@ -40,7 +41,7 @@ class Screen:
         self._known[self._indices.ravel()] = True
 
 
-@numba.njit(cache=True)
+@compiled
 def _repaint(
     words: NDArray[np.uint64],
     painted: NDArray[np.uint64],

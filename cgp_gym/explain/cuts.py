@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from cgp_gym.basics.arrays import Floats
+from cgp_gym.perception.planes import Planes
 from cgp_gym.program.actions import Continuous
 from cgp_gym.program.genome import (
     Genome,
@@ -17,9 +19,8 @@ from cgp_gym.program.genome import (
     reachable,
     used_arguments,
 )
-from cgp_gym.program.inputs.planes import Planes
 from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import Floats, ScalarMachine
+from cgp_gym.program.scalar import ScalarMachine
 
 _LEVELS = (0.0, -1.0, 1.0)
 

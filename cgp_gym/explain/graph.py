@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from cgp_gym.explain.expression import STEP, Expression, op, parse, substitute, written
-from cgp_gym.explain.extras import import_viz
-from cgp_gym.explain.names import labels
-from cgp_gym.explain.tidy import tidy
+from cgp_gym.basics.extras import import_viz
+from cgp_gym.paper.mixed import MixedFunction
 from cgp_gym.program.genome import Genome, Node, compact, input_address, inputs_read
-from cgp_gym.program.mixed import MixedFunction
 from cgp_gym.program.player import Wiring
 from cgp_gym.program.scalar import ScalarFunction
+from cgp_gym.text.expression import STEP, Expression, op, parse, substitute, written
+from cgp_gym.text.names import labels
+from cgp_gym.text.tidy import tidy
 
 _HEAD = """\
 digraph program {

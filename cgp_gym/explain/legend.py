@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cgp_gym.explain.expression import STEP, Expression, Op, op, rounded, written
-from cgp_gym.explain.formulas import Formulas
-from cgp_gym.explain.names import quoted
 from cgp_gym.explain.sources import parts_read, thing_and_field, thing_names
 from cgp_gym.explain.terms import input_symbol
-from cgp_gym.explain.tidy import tidy
+from cgp_gym.perception.planes import Planes
+from cgp_gym.perception.things import Things
+from cgp_gym.perception.vector import Numbers
 from cgp_gym.program.actions import DEAD_ZONE, Choices, Continuous, Decoder, Joystick
-from cgp_gym.program.inputs.planes import Planes
-from cgp_gym.program.inputs.things import Things
-from cgp_gym.program.inputs.vector import Numbers
 from cgp_gym.program.player import Wiring
+from cgp_gym.text.expression import STEP, Expression, Op, op, rounded, written
+from cgp_gym.text.formulas import Formulas
+from cgp_gym.text.names import quoted
+from cgp_gym.text.tidy import tidy
 
 _MOST_CASES = 256
 _STICK = {

@@ -4,9 +4,9 @@ import base64
 import html
 
 from cgp_gym.explain.graph import dot_source, picture
-from cgp_gym.explain.text import explain_text
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.player import Wiring
+from cgp_gym.text.plain import explain_text
 
 
 def notebook_views(wiring: Wiring, genome: Genome) -> dict[str, str]:

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from cgp_gym.explain.extras import import_viz
-from cgp_gym.explain.formulas import formulas_of
-from cgp_gym.explain.names import labels
+from cgp_gym.basics.arrays import Floats
+from cgp_gym.basics.extras import import_viz
 from cgp_gym.explain.sources import parts_read, thing_and_field, thing_names
+from cgp_gym.perception.screen import Frame
+from cgp_gym.perception.things import FIELDS, PLAYER, Things
+from cgp_gym.perception.vector import Numbers
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.inputs.screen import Frame
-from cgp_gym.program.inputs.things import FIELDS, PLAYER, Things
-from cgp_gym.program.inputs.vector import Numbers
 from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import Floats
+from cgp_gym.text.formulas import formulas_of
+from cgp_gym.text.names import labels
 
 _MARKER = "#4df3ff"
 _PANEL, _TEXT, _FAINT = "#16161a", "#f2f2f2", "#8a8a93"

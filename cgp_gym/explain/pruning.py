@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cgp_gym.checks import whole
+from cgp_gym.basics.arrays import Floats
+from cgp_gym.basics.checks import whole
+from cgp_gym.basics.scores import number
+from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.envs import EnvLike, EnvSource
 from cgp_gym.explain.cuts import Cut, Recording, complexity, possible_cuts, with_constants
 from cgp_gym.program.genome import Genome, compact, inputs_read
 from cgp_gym.program.player import Player, Wiring
-from cgp_gym.program.scalar import Floats, ScalarMachine
+from cgp_gym.program.scalar import ScalarMachine
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
-from cgp_gym.run import Run
-from cgp_gym.scores import number
-from cgp_gym.seeds import generator, training_seed
+from cgp_gym.training.run import Run
 
 # Sets these seeds apart from those that the search draws from the same run's seed.
 _PURPOSE = (0xC07, 0xC07)

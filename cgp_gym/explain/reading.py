@@ -9,7 +9,7 @@ from cgp_gym.explain import dot_source, explain_latex, explain_text, notebook_vi
 from cgp_gym.explain.watching import Clip, Watched, watch_run
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.player import Wiring
-from cgp_gym.run import Run
+from cgp_gym.training.run import Run
 
 
 class Reading(ABC):

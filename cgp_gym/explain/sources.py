@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from cgp_gym.program.inputs.observed import Part, ScalarInputs
-from cgp_gym.program.inputs.things import FIELDS, Things
+from cgp_gym.perception.observed import Part, ScalarInputs
+from cgp_gym.perception.things import FIELDS, Things
 from cgp_gym.program.player import Wiring
 
 

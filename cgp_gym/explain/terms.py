@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from cgp_gym.explain.expression import STEP, Expression, op, parse, present_symbols, substitute
-from cgp_gym.program import mixed, scalar
+from cgp_gym.paper import mixed
+from cgp_gym.paper.mixed.definitions import settle
+from cgp_gym.paper.mixed.functions import connections
+from cgp_gym.program import scalar
 from cgp_gym.program.genome import Genome, input_address
-from cgp_gym.program.mixed.definitions import settle
-from cgp_gym.program.mixed.functions import connections
+from cgp_gym.text.expression import STEP, Expression, op, parse, present_symbols, substitute
 
 Terms = dict[str, Expression]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cgp_gym.explain.extras import import_viz
-from cgp_gym.program.inputs.screen import Frame
+from cgp_gym.basics.extras import import_viz
+from cgp_gym.perception.screen import Frame
 
 # Takes a frame, and says whether it wants another.
 Viewer = Callable[[Frame], bool]

@@ -13,20 +13,20 @@ import gymnasium as gym
 import numpy as np
 from ale_py.env import AtariEnv
 
-from cgp_gym.checks import set_whole
+from cgp_gym.basics.checks import set_whole
+from cgp_gym.basics.seeds import test_seeds
 from cgp_gym.envs import EnvLike, EnvSource
 from cgp_gym.explain.legend import action_name
 from cgp_gym.explain.overlay import Overlay
 from cgp_gym.explain.viewers import Viewer, video_file, window
-from cgp_gym.program.inputs.part import member
-from cgp_gym.program.inputs.planes import Planes
-from cgp_gym.program.inputs.screen import Frame
-from cgp_gym.program.inputs.things import Things
+from cgp_gym.perception.part import member
+from cgp_gym.perception.planes import Planes
+from cgp_gym.perception.screen import Frame
+from cgp_gym.perception.things import Things
 from cgp_gym.program.player import Player, Wiring
 from cgp_gym.program.scalar import ScalarMachine
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
-from cgp_gym.run import Run
-from cgp_gym.seeds import test_seeds
+from cgp_gym.training.run import Run
 from cgp_gym.wrappers.stack import Env
 
 _ATARI_FPS, _DEFAULT_FPS = 60, 30

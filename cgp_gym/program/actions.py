@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from cgp_gym.program.scalar import Floats
+from cgp_gym.basics.arrays import Floats
 
 DEAD_ZONE = 0.02
 MAX_OUTPUTS = 1_000

@@ -7,14 +7,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cgp_gym.program import mixed, scalar
+from cgp_gym.basics.arrays import Floats
+from cgp_gym.paper import mixed
+from cgp_gym.perception.observed import ScalarInputs
+from cgp_gym.perception.part import Reader
+from cgp_gym.perception.planes import Planes
+from cgp_gym.perception.vector import FeatureFunction
+from cgp_gym.program import scalar
 from cgp_gym.program.actions import Decoder
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.inputs.observed import ScalarInputs
-from cgp_gym.program.inputs.part import Reader
-from cgp_gym.program.inputs.planes import Planes
-from cgp_gym.program.inputs.vector import FeatureFunction
-from cgp_gym.program.scalar import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.basics.compiling import compiled
 from cgp_gym.program.genome import Genome, input_address, used_arguments
 
-Floats = NDArray[np.float64]
-# Recorded inputs, one row a step.
-Rows = NDArray[np.float32]
 ParameterKind = Literal["none", "level", "width", "weight", "rate", "period", "time", "unit"]
 Kernel = Callable[[float, float, float, float, float, float, float], float]
 
@@ -101,7 +100,7 @@ def _dispatcher(kernels: list[Kernel], first: int) -> Any:
 _apply = _dispatcher([function.kernel for function in FUNCTIONS.values()], 0)
 
 
-@njit(cache=True)
+@compiled
 def _step(code: NDArray[np.int64], parameters: Floats, memory: Floats, outputs: Floats) -> None:
     """`memory` holds the inputs, the nodes' values, their first connections' last values, and the step."""
     nodes = len(parameters)
@@ -116,7 +115,7 @@ def _step(code: NDArray[np.int64], parameters: Floats, memory: Floats, outputs: 
         outputs[i] = memory[code[4 * nodes + i]]
 
 
-@njit(cache=True)
+@compiled
 def _replay(
     code: NDArray[np.int64],
     parameters: Floats,

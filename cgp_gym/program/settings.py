@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cgp_gym.checks import set_share, set_whole
-from cgp_gym.program import mixed, scalar
-from cgp_gym.program.inputs.vector import FeatureFunction
+from cgp_gym.basics.checks import set_share, set_whole
+from cgp_gym.paper import mixed
+from cgp_gym.perception.vector import FeatureFunction
+from cgp_gym.program import scalar
 
 MAX_NODES = 1_000
 

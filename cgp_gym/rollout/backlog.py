@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from cgp_gym.program.genome import Genome
 from cgp_gym.rollout.failure import Failure
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
 from cgp_gym.rollout.worker import Order, Reply
-from cgp_gym.trial import Outcome, Trial
 
 MAX_DEATHS = 3
 # Long against a message's round trip, and short against a batch of Atari episodes.

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from cgp_gym.rollout.episode import Rules, play_trial
-from cgp_gym.trial import Outcome, Trial
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Rules, Trial, play_trial
 from cgp_gym.wrappers.stack import Env
 
 

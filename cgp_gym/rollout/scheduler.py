@@ -17,10 +17,10 @@ from typing import Protocol
 import cloudpickle
 
 from cgp_gym.rollout.backlog import Backlog, Job
-from cgp_gym.rollout.episode import Rules
 from cgp_gym.rollout.failure import Failure
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Rules, Trial
 from cgp_gym.rollout.worker import Request, WorkerHandle, WorkerLostError
-from cgp_gym.trial import Outcome, Trial
 from cgp_gym.wrappers.stack import Env
 
 _MAX_FAILED_STARTS = 5

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from cgp_gym.basics.seeds import training_seed
+from cgp_gym.perception.observed import Survey
 from cgp_gym.program.actions import Decoder, Joystick
-from cgp_gym.program.inputs.observed import Survey
 from cgp_gym.rollout.episode import play
-from cgp_gym.seeds import training_seed
-from cgp_gym.trial import Outcome
+from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.wrappers.stack import Env
 
 _SCREEN_STEPS, _SCREEN_SHARE = 2_400, 0.1

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
 
-from cgp_gym.rollout.episode import Rules, play_trial
 from cgp_gym.rollout.failure import Failure
-from cgp_gym.trial import Outcome, Trial
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Rules, Trial, play_trial
 
 # Libraries read these as they load, so they are set before a worker starts.
 ONE_THREAD = dict.fromkeys(

@@ -1,6 +1,6 @@
 """Search strategies. They ask for episodes and are told the outcomes, and never see an environment."""
 
-from cgp_gym.search.paper import Generations, OnePlusLambda, Tournament
+from cgp_gym.paper.strategies import Generations, OnePlusLambda, Tournament
 from cgp_gym.search.racing import Race, Racing
 
 __all__ = ["OnePlusLambda", "Racing", "Tournament"]

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from cgp_gym.program.actions import Behaviour
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.space import ProgramSpace
 from cgp_gym.search.pool import Member
 from cgp_gym.search.probe import Probe, difference, fingerprint
+from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 
 _ATTEMPTS = 30

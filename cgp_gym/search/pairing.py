@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from cgp_gym.basics.seeds import training_seed
 from cgp_gym.search.pool import Member
 from cgp_gym.search.strategy import Situation
-from cgp_gym.seeds import training_seed
 
 # Later episodes take new seeds, or the pool would come to fit the few old ones.
 _SHARED_EPISODES = 4

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from cgp_gym.program.genome import Genome
-from cgp_gym.trial import Outcome
+from cgp_gym.rollout.outcome import Outcome
 
 # The steps at which episodes are compared, each about 1.4 times the last.
 MARKS = np.array([*(round(8 * 2 ** (k / 2)) for k in range(24)), 2**62])

@@ -7,19 +7,20 @@ from math import ceil
 from statistics import fmean
 from typing import ClassVar, Literal
 
-from cgp_gym.checks import set_flag, set_share, set_whole
+from cgp_gym.basics.checks import set_flag, set_share, set_whole
+from cgp_gym.basics.seeds import training_seed
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.space import ProgramSpace
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.breeding import Breeder, by_niche
 from cgp_gym.search.eras import LEAST_EPISODES, Era
 from cgp_gym.search.pairing import Seeds
 from cgp_gym.search.pool import Evidence, Member, by_proof
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
 from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS, Schedule
+from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.stopping import Cutoffs, History
 from cgp_gym.search.strategy import Situation, Standing
-from cgp_gym.seeds import training_seed
-from cgp_gym.trial import Outcome, Trial
 
 # The share of batches in which the champion plays again, whatever its rivals' claims.
 _CHAMPION_REPEATS = 0.3

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import numpy as np
 
+from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.search.pool import MARKS, Member, curve_of
-from cgp_gym.trial import Outcome
 
 _KEPT_EPISODES = 120
 _ENOUGH_EPISODES = 8

@@ -6,8 +6,9 @@ from random import Random
 from typing import NamedTuple, Protocol, TypeVar
 
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.space import ProgramSpace
-from cgp_gym.trial import Outcome, Trial
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
+from cgp_gym.search.space import ProgramSpace
 
 State = TypeVar("State")
 

@@ -7,13 +7,13 @@ import pytest
 from typer.testing import CliRunner
 
 from cgp_gym import CGPAgent, Noise, evaluate
-from cgp_gym.auditing import Condition
 from cgp_gym.bench import DeterminismDesign, SelectionDesign, run_study
 from cgp_gym.bench.studies import selection
 from cgp_gym.bench.studies.cofala import CLAIMS, TABLE_1
 from cgp_gym.bench.studies.ranking import Sweeps, findings
 from cgp_gym.bench.studies.verdicts import FAILED, HELD, NOT_RUN, OPEN, Scores, Verdict, judge, overall
 from cgp_gym.cli import app
+from cgp_gym.evaluation.auditing import Condition
 
 CONDITIONS = DeterminismDesign(levels=[0.05]).conditions
 

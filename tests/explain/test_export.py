@@ -15,7 +15,7 @@ from cgp_gym.program.actions import Continuous
 from cgp_gym.program.genome import Genome, Node
 from cgp_gym.program.player import Player
 from cgp_gym.program.settings import ScalarProgram
-from cgp_gym.program.space import ProgramSpace
+from cgp_gym.search.space import ProgramSpace
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ODD_NAMES = ["class", 'a"b\n"""\\', "{np}", "self", "step", "abs", "2 x", "é", "values"]

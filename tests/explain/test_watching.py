@@ -4,10 +4,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 from cgp_gym import evaluate, make_env
+from cgp_gym.basics.seeds import test_seeds as seeds_of_tests
 from cgp_gym.cli.play import play
 from cgp_gym.envs import new_game
 from cgp_gym.explain.viewers import video_file, window
-from cgp_gym.seeds import test_seeds as seeds_of_tests
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -5,9 +5,8 @@ import pytest
 from cgp_gym import ScalarProgram, Tournament
 from cgp_gym.envs import EnvSource
 from cgp_gym.program.genome import Genome, Node
-from cgp_gym.rollout.episode import Rules
-from cgp_gym.run import Run
-from cgp_gym.trial import Trial
+from cgp_gym.rollout.trial import Rules, Trial
+from cgp_gym.training.run import Run
 from tests.rollout.games import short_cartpole
 
 

@@ -16,7 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from cgp_gym import CGPAgent
-from cgp_gym.interrupts import Interrupts
+from cgp_gym.training.interrupts import Interrupts
 from tests.rollout.games import eventually, is_running, saved
 
 pytestmark = pytest.mark.filterwarnings("ignore::cgp_gym.BudgetWarning")

@@ -18,10 +18,10 @@ from cgp_gym.envs import EnvSource
 from cgp_gym.rollout.backends import make_evaluator
 from cgp_gym.rollout.backlog import MAX_DEATHS, Backlog
 from cgp_gym.rollout.failure import Failure
+from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.processes import ProcessPool
 from cgp_gym.rollout.scheduler import ParallelEvaluator
 from cgp_gym.rollout.worker import Reply
-from cgp_gym.trial import Outcome
 from tests.rollout import games
 from tests.rollout.games import Scripted, SensorError, eventually, is_running, noted, saved, seed_of
 

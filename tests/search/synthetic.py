@@ -5,14 +5,14 @@ from random import Random
 import numpy as np
 
 from cgp_gym import ScalarProgram
+from cgp_gym.perception.observed import ScalarInputs
+from cgp_gym.perception.vector import fit_numbers
 from cgp_gym.program.actions import Continuous
-from cgp_gym.program.inputs.observed import ScalarInputs
-from cgp_gym.program.inputs.vector import fit_numbers
 from cgp_gym.program.player import Wiring
 from cgp_gym.program.scalar import ScalarMachine
-from cgp_gym.program.space import ProgramSpace
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
-from cgp_gym.trial import Outcome
 
 ROWS = np.random.default_rng(0).uniform(-1, 1, (64, 3)).astype(np.float32)
 INPUTS = ScalarInputs((fit_numbers((), ["a", "b", "c"], ROWS.astype(float)),))

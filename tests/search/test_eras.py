@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from cgp_gym import CGPAgent, Racing, make_env
+from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.search import eras, racing
 from cgp_gym.search.eras import Era
-from cgp_gym.trial import Outcome
 from tests.search.synthetic import noisy, search, true_value
 
 

@@ -5,12 +5,12 @@ import pytest
 
 from cgp_gym import Racing
 from cgp_gym.program.genome import Genome, Node
+from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.search.breeding import Breeder, by_niche
 from cgp_gym.search.pool import MARKS, Evidence, Member, by_proof
 from cgp_gym.search.probe import Probe, fingerprint
 from cgp_gym.search.stopping import Cutoffs, History
 from cgp_gym.search.strategy import Situation
-from cgp_gym.trial import Outcome
 from tests.search.synthetic import ROWS, SPACE, noisy, overestimate, search, true_value
 
 

@@ -8,7 +8,7 @@ from gymnasium.spaces import Discrete
 
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
-from cgp_gym.policies import Policy
+from cgp_gym.evaluation.policies import Policy
 
 Settings = Mapping[str, Any]
 

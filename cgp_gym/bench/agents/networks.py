@@ -10,9 +10,9 @@ from typing import Any
 import neat
 import numpy as np
 
+from cgp_gym.basics.seeds import generator
 from cgp_gym.program.actions import Joystick
 from cgp_gym.program.player import Wiring
-from cgp_gym.seeds import generator
 
 # With all of a screen's inputs connected, a new network's outputs would saturate.
 _FIRST_CONNECTIONS_PER_OUTPUT = 8

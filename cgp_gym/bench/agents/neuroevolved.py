@@ -4,23 +4,23 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from cgp_gym.basics.checks import whole
+from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
 from cgp_gym.bench.keys import checked_table
 from cgp_gym.bench.records import read_record, write_record
 from cgp_gym.bench.task import Task, Trained
-from cgp_gym.checks import whole
 from cgp_gym.envs import EnvSource
-from cgp_gym.policies import Actor
+from cgp_gym.evaluation.policies import Actor
 from cgp_gym.program.actions import choose_decoder
-from cgp_gym.program.genome import Genome
 from cgp_gym.program.player import Wiring
 from cgp_gym.program.settings import ScalarProgram
-from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, Referee, play
+from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.referee import Referee
 from cgp_gym.rollout.warmup import warm_up
-from cgp_gym.run import Budget, new_survey
-from cgp_gym.seeds import generator, training_seed
-from cgp_gym.trial import Outcome, Trial
+from cgp_gym.training.run import Budget, new_survey
 
 if TYPE_CHECKING:
     from cgp_gym.bench.agents.networks import Network
@@ -113,7 +113,7 @@ def _play_generation(
         if not (budget := _budget(task)).left:
             break
         seed = training_seed(seeds)
-        referee = Referee(Trial(Genome((), ()), seed), cut_frozen=source.is_atari)
+        referee = Referee(cut_frozen=source.is_atari)
         outcome = play(source.env, Actor(network), seed, cap, budget.steps_left, referee)
         task.count(task.steps + outcome.steps, task.episodes + 1)
         if outcome.ending != "cut":

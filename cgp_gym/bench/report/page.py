@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report import figures
 from cgp_gym.bench.report.summary import Section
-from cgp_gym.scores import number
 
 
 def render_page(sections: list[Section]) -> str:

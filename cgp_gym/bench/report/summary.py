@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean, median, stdev
 
+from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
 from cgp_gym.bench.statistics import FEWEST_FOR_INTERVAL, bootstrap_interval, interquartile_mean, mann_whitney
-from cgp_gym.scores import number
 
 
 @dataclass

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from cgp_gym.auditing.conditions import LEVELS, Condition, checked_levels, sweep_conditions
-from cgp_gym.auditing.sweep import audit
+from cgp_gym.basics.checks import set_whole
 from cgp_gym.bench.experiment import Experiment
 from cgp_gym.bench.keys import check_name
 from cgp_gym.bench.plan import Job, plan
 from cgp_gym.bench.studies.games import classic_games, game_ids
 from cgp_gym.bench.task import Task, Trained
-from cgp_gym.checks import set_whole
 from cgp_gym.envs import Noise
-from cgp_gym.policies import Policy
+from cgp_gym.evaluation.auditing.conditions import LEVELS, Condition, checked_levels, sweep_conditions
+from cgp_gym.evaluation.auditing.sweep import audit
+from cgp_gym.evaluation.policies import Policy
 
 STRATEGIES = ("reimpl", "reeval", "tourn")
 TRAINING_NOISE = {"memorizing": Noise(sticky=0), "randomized": Noise(sticky=0, epsilon_greedy=0.005)}

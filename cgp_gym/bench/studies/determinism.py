@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from cgp_gym.auditing.conditions import NO_NOISE, RANDOM, TITLES, Kind
+from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report.figures import as_image, colour
 from cgp_gym.bench.studies.designs import TRAINING_NOISE, DeterminismDesign, counted
 from cgp_gym.bench.studies.games import short_name
 from cgp_gym.bench.studies.layout import Part, Report
 from cgp_gym.bench.studies.ranking import Sweeps, findings
-from cgp_gym.scores import number
+from cgp_gym.evaluation.auditing.conditions import NO_NOISE, RANDOM, TITLES, Kind
 
 _TITLE = "Determinism in Atari, after Hausknecht and Stone (2015)"
 _COLUMNS = ("env", "agent", "seed", "condition", "score", "episodes")

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cgp_gym.auditing.conditions import NO_NOISE, TITLES, Condition
 from cgp_gym.bench.statistics import LEVEL, signed_rank, z_scores
+from cgp_gym.evaluation.auditing.conditions import NO_NOISE, TITLES, Condition
 
 Floats = NDArray[np.float64]
 _TIE = 1e-9

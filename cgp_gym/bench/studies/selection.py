@@ -5,6 +5,7 @@ from statistics import fmean, stdev
 
 from matplotlib.axes import Axes
 
+from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report.figures import as_image, colour
 from cgp_gym.bench.statistics import mann_whitney
@@ -13,7 +14,6 @@ from cgp_gym.bench.studies.designs import STRATEGIES, SelectionDesign
 from cgp_gym.bench.studies.games import short_name
 from cgp_gym.bench.studies.layout import Part, Report
 from cgp_gym.bench.studies.verdicts import NOT_RUN, OPEN, Cells, Scores, Verdict, judge, overall, sample
-from cgp_gym.scores import number
 
 
 def report(design: SelectionDesign, results: list[RunResult]) -> Report:

@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from cgp_gym.explain.names import Namer
-from cgp_gym.program.inputs.part import Path
+from cgp_gym.perception.part import Path
+from cgp_gym.text.names import Namer
 
 _OWN_NAMES = "self np math observation step decide painted collections base64 zlib Thing ACTIONS RANGES"
 

@@ -3,18 +3,18 @@
 from cgp_gym.explain.export.actions import write_decoding
 from cgp_gym.explain.export.draft import Draft, listed, member_source
 from cgp_gym.explain.export.things import define_thing, write_frame, write_things
-from cgp_gym.explain.expression import STEP, Expression, op, written
-from cgp_gym.explain.formulas import formulas_of
 from cgp_gym.explain.legend import rhythm
 from cgp_gym.explain.sources import parts_read
 from cgp_gym.explain.terms import input_symbol
-from cgp_gym.explain.tidy import tidy
-from cgp_gym.program import mixed
+from cgp_gym.paper import mixed
+from cgp_gym.perception.planes import Planes
+from cgp_gym.perception.things import Things
+from cgp_gym.perception.vector import Categories, Numbers
 from cgp_gym.program.genome import Genome, compact
-from cgp_gym.program.inputs.planes import Planes
-from cgp_gym.program.inputs.things import Things
-from cgp_gym.program.inputs.vector import Categories, Numbers
 from cgp_gym.program.player import Wiring
+from cgp_gym.text.expression import STEP, Expression, op, written
+from cgp_gym.text.formulas import formulas_of
+from cgp_gym.text.tidy import tidy
 
 _DOCSTRING = "A policy evolved by cgp_gym."
 _FEATURES_NOTE = " Give Policy the feature function that it was trained with."

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from cgp_gym.explain.export.draft import Draft, listed, member_source
 from cgp_gym.explain.sources import thing_and_field, thing_names
-from cgp_gym.program.inputs.screen import Screen
-from cgp_gym.program.inputs.things import IGNORED, PLAYER, Patch, Things
+from cgp_gym.perception.screen import Screen
+from cgp_gym.perception.things import IGNORED, PLAYER, Patch, Things
 
 FIELD_SOURCES = {
     "x": "{thing}.x",

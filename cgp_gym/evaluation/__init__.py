@@ -1,0 +1,1 @@
+"""Test scores and audits, for any policy."""

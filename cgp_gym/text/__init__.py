@@ -1,0 +1,1 @@
+"""One expression tree: printed, parsed, and exported to each language."""

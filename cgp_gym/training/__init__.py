@@ -1,0 +1,1 @@
+"""The learn loop, and all that a run keeps, logs and saves."""

@@ -1,0 +1,152 @@
+"""What a `learn` call shows while it runs: callbacks, log records, the progress bar and advice."""
+
+import math
+import textwrap
+import time
+import warnings
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+
+from cgp_gym.envs import EnvSource
+from cgp_gym.explain import explain_text
+from cgp_gym.program.genome import Genome, compact
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.training.callbacks import Callbacks
+from cgp_gym.training.logs import Logger, run_folder
+from cgp_gym.training.run import Budget, Run
+
+_FEW_GENERATIONS = 15
+_USEFUL_EPISODES = 2_000
+
+
+class BudgetWarning(UserWarning):
+    """The budget was too small for evolution to get going."""
+
+
+class Reporter:
+    """Watches one `learn` call. With `log_interval=None` it records nothing."""
+
+    def __init__(
+        self, run: Run, budget: Budget, callbacks: Callbacks, logger: Any, log_interval: int | None, bar: bool
+    ) -> None:
+        self.replayed_steps = 0
+        self.capped = False
+        self._run, self._budget, self._callbacks, self._logger = run, budget, callbacks, logger
+        self._log_interval, self._batches = log_interval, 0
+        self._started, self._first_step = time.monotonic(), run.timesteps
+        self._shown: Genome | None = None
+        self.progress = Progress(
+            "{task.description}",
+            BarColumn(),
+            MofNCompleteColumn(),
+            "steps" if budget.in_steps else "episodes",
+            TimeElapsedColumn(),
+            "<",
+            TimeRemainingColumn(),
+            console=Console(stderr=True),
+            refresh_per_second=2,
+            speed_estimate_period=120,
+            disable=not bar,
+        )
+        self._task = self.progress.add_task("learning", total=budget.total, completed=budget.spent)
+
+    def on_episode(self, outcome: Outcome) -> None:
+        self.capped |= outcome.ending == "capped"
+        self.progress.advance(self._task, outcome.steps if self._budget.in_steps else 1)
+
+    def before_commit(self, outcomes: Sequence[Outcome]) -> bool:
+        try:
+            return self._callbacks.replay(outcomes, self._show_step)
+        finally:
+            self.replayed_steps = 0
+
+    def after_commit(self) -> None:
+        if self._run.champion.episodes:
+            self.progress.update(self._task, description=f"fitness {self._run.champion.fitness:.4g}")
+        self._batches += 1
+        if self._log_interval and (self._batches % self._log_interval == 0 or not self._budget.left):
+            self.log()
+
+    def _show_step(self, count: int) -> None:
+        self.replayed_steps = count
+
+    def log(self) -> None:
+        """Writes a record. In a callback it shows the search from before the batch, at the replayed step."""
+        run, record = self._run, self._logger.record
+        step = run.timesteps + self.replayed_steps
+        seconds = max(time.monotonic() - self._started, 1e-9)
+        if run.recent:
+            record("rollout/ep_rew_mean", fmean(score for score, _ in run.recent))
+            record("rollout/ep_len_mean", fmean(length for _, length in run.recent))
+        record("time/fps", int((step - self._first_step) / seconds))
+        record("time/iterations", run.searcher.generations(run.search), exclude="tensorboard")
+        record("time/time_elapsed", int(seconds), exclude="tensorboard")
+        record("time/total_timesteps", step, exclude="tensorboard")
+        record("cgp/evaluations", run.evaluations)
+        if run.champion.episodes:
+            record("cgp/fitness", run.champion.fitness)
+            record("cgp/champion_episodes", run.champion.episodes)
+            record("cgp/active_nodes", len(run.champion.genome.nodes))
+            record("cgp/diversity", diversity(run))
+            if run.champion.genome != self._shown:
+                self._shown = run.champion.genome
+                # TensorBoard reads text as Markdown, in which an indented block is shown as it is.
+                text = textwrap.indent(explain_text(run.wiring, self._shown), "    ")
+                record("cgp/program", text, exclude=("stdout", "log", "json", "csv"))
+        self._logger.dump(step)
+
+
+def open_logger(run: Run, parent: Path | None, name: str | None, reset: bool, verbose: int) -> Logger:
+    """Logs into the run's own folder unless the counters were reset. With a name, it must fit."""
+    own = Path(run.log_folder) if run.log_folder and not reset else None
+    if parent is None:
+        folder = None
+    elif (
+        own is not None
+        and own.is_relative_to(parent)
+        and (name is None or str(own).startswith(str(parent / f"{name}_")))
+    ):
+        folder = own
+    else:
+        folder = run_folder(parent, name or "CGP", reset)
+    run.log_folder = str(folder) if folder else None
+    # In a folder that another run filled, a restart would hide that run's curves.
+    is_own = folder is not None and (folder == own or not any(folder.iterdir()))
+    return Logger(folder, run.timesteps if is_own else None, verbose > 0)
+
+
+def diversity(run: Run) -> float:
+    """The mean Jaccard distance between members' sets of active parts: 0 for clones, 1 for strangers."""
+    parts = []
+    for standing in run.searcher.standings(run.search)[:64]:
+        genome = compact(standing.genome, run.wiring.functions)
+        nodes = [(n.function, n.parameter, *(min(a, 0) for a in n.arguments)) for n in genome.nodes]
+        parts.append({*nodes, *((k, a if a < 0 else nodes[a]) for k, a in enumerate(genome.outputs))})
+    return fmean([1 - len(a & b) / len(a | b) for a, b in combinations(parts, 2)] or [0.0])
+
+
+def warn_of_small_budget(run: Run, source: EnvSource) -> bool:
+    """Says so if evolution had hardly begun, and returns whether it did."""
+    generations = run.searcher.generations(run.search)
+    solved = source.reward_threshold is not None and run.champion.fitness >= source.reward_threshold
+    if generations >= _FEW_GENERATIONS or solved:
+        return False
+    length = fmean(length for _, length in run.recent) if run.recent else max(run.timesteps, 500)
+    enough = _USEFUL_EPISODES * length
+    enough = round(enough, -int(math.log10(enough)))
+    endless = source.step_limit is None and run.timesteps > 500 * run.evaluations
+    limit = " Or shorten its episodes, which have no limit, with gymnasium.wrappers.TimeLimit." * endless
+    warnings.warn(
+        f"The budget ended after {generations} generation(s) and {run.evaluations} episode(s), too few for "
+        f"evolution to find much. A budget that would serve here is about {enough:,.0f} timesteps, or "
+        f"{_USEFUL_EPISODES:,} evaluations.{limit}",
+        BudgetWarning,
+        stacklevel=3,
+    )
+    return True
