@@ -1,29 +1,67 @@
-"""Evolve small, readable programs that play Atari and other Gymnasium tasks."""
+"""Evolve small, readable programs that play Atari and other Gymnasium tasks.
 
-from cgp_gym.agent import CGPAgent
-from cgp_gym.envs import Noise, make_env
-from cgp_gym.evaluation.auditing import Audit, audit
-from cgp_gym.evaluation.scoring import AlteredScoreWarning, Evaluation, IdenticalEpisodesWarning, evaluate
-from cgp_gym.program.settings import MixedProgram, ScalarProgram
-from cgp_gym.search import OnePlusLambda, Racing, Tournament
-from cgp_gym.training.reporting import BudgetWarning
-from cgp_gym.version import __version__
+    from cgp_gym import CGPAgent, evaluate
 
-__all__ = [
-    "AlteredScoreWarning",
-    "Audit",
-    "BudgetWarning",
-    "CGPAgent",
-    "Evaluation",
-    "IdenticalEpisodesWarning",
-    "MixedProgram",
-    "Noise",
-    "OnePlusLambda",
-    "Racing",
-    "ScalarProgram",
-    "Tournament",
-    "__version__",
-    "audit",
-    "evaluate",
-    "make_env",
-]
+    agent = CGPAgent("CartPole-v1", seed=0).learn(10_000)
+    print(agent.explain())
+    print(evaluate(agent, "CartPole-v1"))
+
+Importing the package also registers the Atari games, so `gymnasium.make("ALE/Pong-v5")` works after it.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import ale_py  # noqa: F401
+
+from cgp_gym.version import __version__ as __version__
+
+# A name is imported when it is first used, so the wrappers and the command line start without numba.
+# Each stands twice: once for type checkers and editors, and once for Python.
+if TYPE_CHECKING:
+    from cgp_gym.agent import CGPAgent as CGPAgent
+    from cgp_gym.envs import Noise as Noise
+    from cgp_gym.envs import make_env as make_env
+    from cgp_gym.evaluation.auditing import Audit as Audit
+    from cgp_gym.evaluation.auditing import audit as audit
+    from cgp_gym.evaluation.scoring import AlteredScoreWarning as AlteredScoreWarning
+    from cgp_gym.evaluation.scoring import Evaluation as Evaluation
+    from cgp_gym.evaluation.scoring import IdenticalEpisodesWarning as IdenticalEpisodesWarning
+    from cgp_gym.evaluation.scoring import evaluate as evaluate
+    from cgp_gym.program.settings import MixedProgram as MixedProgram
+    from cgp_gym.program.settings import ScalarProgram as ScalarProgram
+    from cgp_gym.search import OnePlusLambda as OnePlusLambda
+    from cgp_gym.search import Racing as Racing
+    from cgp_gym.search import Tournament as Tournament
+    from cgp_gym.training.reporting import BudgetWarning as BudgetWarning
+else:
+    _MODULE_OF = {
+        "AlteredScoreWarning": "evaluation.scoring",
+        "Audit": "evaluation.auditing",
+        "BudgetWarning": "training.reporting",
+        "CGPAgent": "agent",
+        "Evaluation": "evaluation.scoring",
+        "IdenticalEpisodesWarning": "evaluation.scoring",
+        "MixedProgram": "program.settings",
+        "Noise": "envs",
+        "OnePlusLambda": "search",
+        "Racing": "search",
+        "ScalarProgram": "program.settings",
+        "Tournament": "search",
+        "audit": "evaluation.auditing",
+        "evaluate": "evaluation.scoring",
+        "make_env": "envs",
+    }
+    __all__ = ["__version__", *_MODULE_OF]
+
+    def __getattr__(name):
+        if name in _MODULE_OF:
+            globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+            return globals()[name]
+        if name.isidentifier() and not name.startswith("_") and find_spec(f"{__name__}.{name}"):
+            return import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

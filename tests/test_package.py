@@ -1,11 +1,16 @@
 """The package as users get it: installed elsewhere, and through its examples."""
 
+import ast
 import os
+import pydoc
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+import cgp_gym
 
 ROOT = Path(__file__).parents[1]
 
@@ -50,9 +55,37 @@ def test_a_git_url_installs_the_wrappers_as_real_files(tmp_path):
     assert not (tmp_path / "cgp_gym/wrappers").is_symlink()
 
 
-def test_importing_loads_no_heavy_extra():
-    code = "import sys, cgp_gym, cgp_gym.cli; print(sorted({'torch', 'ray', 'pandas'} & set(sys.modules)))"
-    assert python("-c", code, cwd=ROOT).strip() == "[]"
+def loaded_after(code, modules):
+    report = f"print(*sorted(set({modules}) & set(sys.modules)), sep=',')"
+    return python("-c", f"import atexit, sys; atexit.register(lambda: {report}); {code}", cwd=ROOT)
+
+
+def test_no_public_name_loads_a_heavy_extra():
+    assert loaded_after("from cgp_gym import *", ["torch", "ray", "pandas", "sympy", "numba"]) == "numba\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import cgp_gym, gymnasium; gymnasium.spec('ALE/Pong-v5'); cgp_gym.wrappers.StickyActions; print()",
+        "from cgp_gym.cli import main; sys.argv[1:] = ['--help']; main()",
+    ],
+)
+def test_the_wrappers_and_the_help_start_without_the_search(code):
+    output = loaded_after(code, ["numba", "pydantic", "rich", "cgp_gym.envs", "gymnasium"])
+    assert output.endswith("\ngymnasium\n")
+
+
+def test_python_and_type_checkers_see_the_same_names():
+    tree = ast.parse(Path(cgp_gym.__file__).read_text(encoding="utf-8"))
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    typed = {name.asname: node.module for node in imports for name in node.names if name.asname}
+    assert sorted(typed) == sorted(cgp_gym.__all__)
+    for name, module in typed.items():
+        assert getattr(cgp_gym, name) is getattr(import_module(module), name)
+    assert set(typed) <= set(dir(cgp_gym))
+    assert "class CGPAgent" in pydoc.plaintext.document(cgp_gym)
+    assert not hasattr(cgp_gym, "missing")
 
 
 @pytest.mark.parametrize(

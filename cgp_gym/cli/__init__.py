@@ -1,4 +1,7 @@
-"""The `cgp-gym` command. Each subcommand is a thin layer over the Python interface."""
+"""The `cgp-gym` command. Each subcommand is a thin layer over the Python interface.
+
+A subcommand imports the library inside its function, so that `--help` and a mistyped flag answer at once.
+"""
 
 import sys
 import warnings
@@ -20,6 +23,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Laying the help out with rich would take longer than all the rest of the start.
+    rich_markup_mode=None,
 )
 for command in (train, evaluate, explain, play, compare):
     app.command()(command)

@@ -7,9 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.agent import CGPAgent
 from cgp_gym.cli.options import AgentPath, EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
-from cgp_gym.evaluation import auditing, scoring
 
 
 def evaluate(
@@ -31,6 +29,9 @@ def evaluate(
     dry_run: Annotated[bool, Option("--dry-run", help="Audit: only count the episodes.")] = False,
 ) -> None:
     """Score a saved agent on new episodes of its own environment. Noise flags replace its settings."""
+    from cgp_gym.agent import CGPAgent
+    from cgp_gym.evaluation import auditing, scoring
+
     if audit and any(flag is not None for flag in (sticky, noop_max, epsilon_repeat, epsilon_greedy)):
         raise ValueError("An audit sets each noise itself. Leave out the noise flags, or use --levels.")
     if not audit and (levels is not None or out is not None or dry_run):

@@ -6,9 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.agent import CGPAgent
 from cgp_gym.cli.options import AgentPath
-from cgp_gym.explain import render_graph
 
 
 def explain(
@@ -22,6 +20,9 @@ def explain(
     max_steps: Annotated[int, Option(help="With --prune: the most steps to spend.")] = 500_000,
 ) -> None:
     """Print a saved agent's program as formulas, and export it."""
+    from cgp_gym.agent import CGPAgent
+    from cgp_gym.explain import render_graph
+
     if save is not None and not prune:
         raise ValueError("--save writes the pruned agent. Add --prune.")
     loaded = CGPAgent.load(agent)

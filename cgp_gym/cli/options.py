@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from cgp_gym.envs import Noise
+if TYPE_CHECKING:
+    from cgp_gym.envs import Noise
 
 AgentPath = Annotated[Path, Argument(help="A saved agent.", show_default=False)]
 Sticky = Annotated[float | None, Option(help="Chance, each frame, that the last action is held.")]
@@ -16,12 +17,12 @@ EpsilonGreedy = Annotated[float | None, Option(help="Chance, each frame, of a ra
 
 
 def with_noise(
-    base: Noise,
+    base: "Noise",
     sticky: float | None,
     noop_max: int | None,
     epsilon_repeat: float | None,
     epsilon_greedy: float | None,
-) -> Noise:
+) -> "Noise":
     """The base with the flags that were given."""
     return replace(
         base,

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.agent import CGPAgent
 from cgp_gym.cli.options import AgentPath
 
 
@@ -19,7 +18,9 @@ def play(
     every: Annotated[int, Option(help="Keep one frame in this many.")] = 1,
     scale: Annotated[float | None, Option(help="Enlarge or shrink the picture.")] = None,
 ) -> None:
-    """Play one episode, with the score, the action and markers on what the program reads."""
+    """Play one episode. It shows the score, the action and markers on what the program reads."""
+    from cgp_gym.agent import CGPAgent
+
     watched = CGPAgent.load(agent).play(
         video, render=render, seed=seed, start=start, length=length, every=every, scale=scale
     )

@@ -7,9 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
-from cgp_gym.envs import Noise, make_env
-from cgp_gym.evaluation.scoring import evaluate
-from cgp_gym.resumable import train_resumably
 
 
 def train(
@@ -36,6 +33,10 @@ def train(
     test_episodes: Annotated[int, Option(min=0, help="New episodes to score the result on.")] = 10,
 ) -> None:
     """Evolve a program. The same command again resumes a run that was stopped."""
+    from cgp_gym.envs import Noise, make_env
+    from cgp_gym.evaluation.scoring import evaluate
+    from cgp_gym.resumable import train_resumably
+
     noise = with_noise(Noise(), sticky, noop_max, epsilon_repeat, epsilon_greedy)
     env = make_env(
         env_id, noise=noise, obs=obs, frame_skip=frame_skip, max_pool=max_pool, max_frames=max_frames
