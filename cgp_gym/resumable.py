@@ -1,13 +1,10 @@
 """A run that lives in a folder, so that the same call again picks it up where it stopped."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from cgp_gym.agent import CGPAgent, PathLike
+from cgp_gym.basics.folders import check_same_settings, sole_use
 from cgp_gym.envs import EnvLike
 from cgp_gym.program.settings import ProgramSettings
 from cgp_gym.search import AnyStrategy
@@ -43,7 +40,7 @@ def train_resumably(
         raise ValueError("A new run needs a budget. Give the number of timesteps or of evaluations.")
     place: dict[str, Any] = {"n_workers": n_workers, "backend": backend, "tensorboard_log": folder}
     agent = CGPAgent(env, strategy=strategy, program=program, seed=seed, start_from=start_from, **place)
-    with _sole_use(folder):
+    with sole_use(folder):
         if path.exists():
             wanted, agent = (
                 agent,
@@ -63,22 +60,6 @@ def train_resumably(
             )
 
 
-@contextmanager
-def _sole_use(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock", timeout=2)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise ValueError(
-            f"Another process is training in {folder}. Wait for it, or choose another folder."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _refuse_other_run(
     path: Path, saved: CGPAgent, wanted: CGPAgent, budget: Budget | None, seed: int | None
 ) -> None:
@@ -92,11 +73,5 @@ def _refuse_other_run(
         "budget": (str(saved.budget), str(budget or saved.budget)),
         "starting program": (saved._run.origin, wanted._run.origin),
     }
-    differences = [
-        f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new
-    ]
-    if differences:
-        raise ValueError(
-            f"{path} holds a run with different settings, and was not overwritten: {'; '.join(differences)}. "
-            "Repeat its settings to resume it, or choose another folder."
-        )
+    there, here = ({name: pair[side] for name, pair in pairs.items()} for side in (0, 1))
+    check_same_settings(path, there, here)

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import gymnasium as gym
 
-from .arguments import checked_probability
+from cgp_gym.basics.checks import share
+
 from .execution import execute, follow_with
 from .stack import Env, Step
 from .streams import Coin, own_generator
@@ -25,7 +26,7 @@ class EpsilonGreedy(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     def __init__(self, env: Env, epsilon: float, mode: Literal["overwrite", "insert"] = "overwrite") -> None:
         if mode not in ("overwrite", "insert"):
             raise ValueError(f"mode must be 'overwrite' or 'insert'; got {mode!r}.")
-        self.epsilon = checked_probability("epsilon", epsilon)
+        self.epsilon = share("epsilon", epsilon)
         self.mode = mode
         gym.utils.RecordConstructorArgs.__init__(self, epsilon=self.epsilon, mode=mode)
         gym.Wrapper.__init__(self, env)

@@ -4,7 +4,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from .arguments import checked_probability
+from cgp_gym.basics.checks import share
+
 from .execution import execute, follow_with
 from .stack import Env, Step
 from .streams import Coin, own_generator
@@ -23,7 +24,7 @@ class EpsilonRepeat(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     """
 
     def __init__(self, env: Env, epsilon: float) -> None:
-        self.epsilon = checked_probability("epsilon", epsilon)
+        self.epsilon = share("epsilon", epsilon)
         gym.utils.RecordConstructorArgs.__init__(self, epsilon=self.epsilon)
         gym.Wrapper.__init__(self, env)
         self._seed_stream(None)

@@ -4,7 +4,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from .arguments import checked_count
+from cgp_gym.basics.checks import whole
+
 from .stack import Env, Step, find_noop
 from .streams import own_generator
 
@@ -21,8 +22,8 @@ class NoopStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
     """
 
     def __init__(self, env: Env, noop_max: int, noop_min: int = 0, noop_action: Any = None) -> None:
-        self.noop_min = checked_count("noop_min", noop_min)
-        self.noop_max = checked_count("noop_max", noop_max, minimum=self.noop_min)
+        self.noop_min = whole("noop_min", noop_min, 0)
+        self.noop_max = whole("noop_max", noop_max, self.noop_min)
         gym.utils.RecordConstructorArgs.__init__(
             self, noop_max=self.noop_max, noop_min=self.noop_min, noop_action=noop_action
         )

@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from .arguments import checked_probability
+from cgp_gym.basics.checks import share
+
 from .execution import execute
 from .stack import Env, Step, doubled_stickiness, find_noop, sticky_layers
 from .streams import BLOCK
@@ -26,7 +27,7 @@ class StickyActions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     """
 
     def __init__(self, env: Env, probability: float) -> None:
-        self.probability = checked_probability("probability", probability)
+        self.probability = share("probability", probability)
         gym.utils.RecordConstructorArgs.__init__(self, probability=self.probability)
         gym.Wrapper.__init__(self, env)
         if self.probability and (below := sticky_layers(env)):

@@ -1,5 +1,7 @@
-"""Checks on the numbers that users pass, each with an error that shows the rejected value."""
+"""Checks on the numbers, names and tables that users pass. Each error shows the rejected value."""
 
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,6 +13,13 @@ def whole(name: str, value: Any, least: int, most: int | None = None) -> int:
         wanted = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise ValueError(f"{name} must be a whole number {wanted}, but got {value!r}.")
     return int(value)
+
+
+def share(name: str, value: Any) -> float:
+    """The value as a float from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, such as 0.25, but got {value!r}.")
+    return float(value)
 
 
 def set_whole(record: object, name: str, least: int, most: int | None = None) -> None:
@@ -28,7 +37,39 @@ def set_flag(record: object, name: str) -> None:
 
 def set_share(record: object, name: str) -> None:
     """Checks that a field of a frozen record is from 0 to 1, and stores it as a plain float."""
-    value = getattr(record, name)
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, but got {value!r}.")
-    object.__setattr__(record, name, float(value))
+    object.__setattr__(record, name, share(name, getattr(record, name)))
+
+
+def check_name(name: object, known: Collection[str], kind: str, where: str = "") -> None:
+    """Raises for an unknown name, with the nearest known one."""
+    if isinstance(name, str) and name in known:
+        return
+    near = get_close_matches(str(name).lower().replace("-", "_"), known, n=1)
+    choices = f"Choose from: {', '.join(known)}." if known else "It takes none."
+    advice = f"Did you mean {near[0]!r}?" if near else choices
+    raise ValueError(f"Unknown {kind} {name!r}{where and f' in {where}'}. {advice}")
+
+
+def checked_table(table: object, known: Collection[str], where: str) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise ValueError(f"{where} must be a table of keys and values, but got {table!r}.")
+    for key in table:
+        check_name(key, known, "key", where)
+    return dict(table)
+
+
+def typed_table(table: object, types: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """The table with each value converted to its key's type, so that 1e5 can be a count."""
+    # The wrappers use this module, and must import quickly.
+    from pydantic import TypeAdapter, ValidationError
+
+    typed = {}
+    for key, value in checked_table(table, types, where).items():
+        try:
+            typed[key] = TypeAdapter(types[key]).validate_python(value)
+        except ValidationError as error:
+            raise ValueError(f"{key} in {where} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+        # Pydantic would read it as 1 or 0.
+        if isinstance(value, bool) and not isinstance(typed[key], bool):
+            raise ValueError(f"{key} in {where} cannot be {value!r}. Give a number.")
+    return typed

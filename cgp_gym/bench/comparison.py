@@ -9,9 +9,9 @@ from typing import Any
 
 from rich.console import Console
 
+from cgp_gym.basics.checks import check_name
 from cgp_gym.bench.costs import cost_listing
 from cgp_gym.bench.experiment import Experiment, overridden
-from cgp_gym.bench.keys import check_name
 from cgp_gym.bench.plan import plan
 from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
 from cgp_gym.bench.runner import run_jobs

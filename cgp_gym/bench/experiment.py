@@ -6,9 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from cgp_gym.basics.checks import set_whole, whole
+from cgp_gym.basics.checks import check_name, checked_table, set_whole, whole
 from cgp_gym.bench.agents import LEARNERS
-from cgp_gym.bench.keys import check_name, checked_table
 from cgp_gym.bench.task import Task
 from cgp_gym.bench.toml_file import check_placing, read_toml
 from cgp_gym.envs import Noise

@@ -6,10 +6,10 @@ from typing import Any, get_args
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+from cgp_gym.basics.checks import whole
 from cgp_gym.envs.atari import ObsType
 from cgp_gym.envs.ids import find_spec, is_atari
 from cgp_gym.envs.noise import Noise, add_noise
-from cgp_gym.wrappers.arguments import checked_count
 from cgp_gym.wrappers.stack import Env
 
 ATARI_ENTRY_POINT = "cgp_gym.envs.atari:NoisyAtariEnv"
@@ -57,7 +57,7 @@ def make_env(
         raise ValueError(f"obs must be 'rgb', 'grayscale' or 'ram'; got {obs!r}.")
     frame_skip = _checked_frame_skip(frame_skip)
     if max_frames is not None:
-        max_frames = checked_count("max_frames", max_frames, minimum=1)
+        max_frames = whole("max_frames", max_frames, 1)
     spec = replace(spec, disable_env_checker=True)
     if not is_atari(spec):
         return add_noise(_make_capped(spec, max_frames, gym_kwargs), noise)
@@ -87,9 +87,9 @@ def _make_capped(spec: EnvSpec, max_steps: int | None, gym_kwargs: dict[str, Any
 
 def _checked_frame_skip(frame_skip: object) -> int | tuple[int, int]:
     if isinstance(frame_skip, tuple | list) and len(frame_skip) == 2:
-        low = checked_count("frame_skip's low end", frame_skip[0], minimum=1)
-        return low, checked_count("frame_skip's high end", frame_skip[1], minimum=low + 1)
-    return checked_count("frame_skip", frame_skip, minimum=1)
+        low = whole("frame_skip's low end", frame_skip[0], 1)
+        return low, whole("frame_skip's high end", frame_skip[1], low + 1)
+    return whole("frame_skip", frame_skip, 1)
 
 
 def _check_atari_kwargs(gym_kwargs: dict[str, Any]) -> None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from gymnasium.spaces import Discrete
 
+from cgp_gym.basics.checks import share, whole
 from cgp_gym.wrappers import EpsilonGreedy, EpsilonRepeat, NoopStarts, StickyActions
-from cgp_gym.wrappers.arguments import checked_count, checked_probability
 from cgp_gym.wrappers.stack import Env
 
 
@@ -29,10 +29,10 @@ class Noise:
     def __post_init__(self) -> None:
         # Plain Python numbers, so that NumPy's can be passed in and the record still saves as JSON.
         if self.sticky is not None:
-            object.__setattr__(self, "sticky", checked_probability("sticky", self.sticky))
-        object.__setattr__(self, "noop_max", checked_count("noop_max", self.noop_max))
+            object.__setattr__(self, "sticky", share("sticky", self.sticky))
+        object.__setattr__(self, "noop_max", whole("noop_max", self.noop_max, 0))
         for name in ("epsilon_repeat", "epsilon_greedy"):
-            object.__setattr__(self, name, checked_probability(name, getattr(self, name)))
+            object.__setattr__(self, name, share(name, getattr(self, name)))
 
 
 def add_noise(env: Env, noise: Noise, random_actions: int | None = None) -> Env:

@@ -1,10 +1,11 @@
-"""Choosing where episodes are played. A backend's libraries load only when it is used."""
+"""Choosing where work is done. A backend's libraries load only when it is used."""
 
 from importlib.util import find_spec
 from numbers import Integral
 
 from cgp_gym.envs import EnvSource
 from cgp_gym.rollout.evaluator import Evaluator, SerialEvaluator
+from cgp_gym.rollout.worker import WorkerPool
 
 
 def check_backend(backend: str, n_workers: int) -> None:
@@ -20,22 +21,31 @@ def check_backend(backend: str, n_workers: int) -> None:
         raise ImportError('backend="ray" needs Ray. Install the extra: pip install "cgp_gym[ray]".')
 
 
-def make_evaluator(source: EnvSource, backend: str, n_workers: int) -> Evaluator:
-    if backend == "process" and n_workers == -1:
-        from loky import cpu_count
+def open_pool(backend: str, n_workers: int) -> WorkerPool:
+    """The one source of workers, for episodes and for whole runs. -1 workers is one for each core."""
+    if backend == "ray":
+        from cgp_gym.rollout.ray_actors import RayPool
 
-        n_workers = cpu_count()
-    if backend == "process" and n_workers == 1:
+        return RayPool(int(n_workers))
+
+    from cgp_gym.rollout.processes import ProcessPool
+
+    return ProcessPool(local_workers(n_workers))
+
+
+def local_workers(n_workers: int) -> int:
+    if n_workers != -1:
+        return int(n_workers)
+
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+def make_evaluator(source: EnvSource, backend: str, n_workers: int) -> Evaluator:
+    if backend == "process" and local_workers(n_workers) == 1:
         return SerialEvaluator(source.env)
 
     from cgp_gym.rollout.scheduler import ParallelEvaluator
 
-    factory = source.factory()
-    if backend == "ray":
-        from cgp_gym.rollout.ray_actors import RayPool
-
-        return ParallelEvaluator(factory, RayPool(int(n_workers)))
-
-    from cgp_gym.rollout.processes import ProcessPool
-
-    return ParallelEvaluator(factory, ProcessPool(int(n_workers)))
+    return ParallelEvaluator(source.factory(), open_pool(backend, n_workers))

@@ -18,8 +18,8 @@ _REMEMBERED_PROGRAMS = 256
 
 
 @dataclass(eq=False)
-class Job:
-    """A trial with its pickled rules. `limit` is the budget with which it was last handed out."""
+class Ticket:
+    """A queued trial with its pickled rules. `limit` is the budget with which it was last handed out."""
 
     number: int
     trial: Trial
@@ -58,74 +58,74 @@ class Backlog:
     def __init__(self) -> None:
         self.numbered = 0
         self._forgotten = 0
-        self._unclaimed: deque[Job] = deque()
-        self._waiting: deque[Job] = deque()
-        self._results: dict[Job, Outcome | Failure] = {}
+        self._unclaimed: deque[Ticket] = deque()
+        self._waiting: deque[Ticket] = deque()
+        self._results: dict[Ticket, Outcome | Failure] = {}
         self._steps_left: int | None = None
         self._forecast = Forecast()
 
     @property
-    def oldest(self) -> Job:
+    def oldest(self) -> Ticket:
         return self._unclaimed[0]
 
     def add(self, rules: bytes, trials: Sequence[Trial], budget: int | None) -> None:
-        jobs = [Job(self.numbered + count, trial, rules) for count, trial in enumerate(trials, 1)]
-        self.numbered += len(jobs)
+        tickets = [Ticket(self.numbered + count, trial, rules) for count, trial in enumerate(trials, 1)]
+        self.numbered += len(tickets)
         self._steps_left = budget
-        self._unclaimed.extend(jobs)
+        self._unclaimed.extend(tickets)
         # Long episodes go first, so that no worker is left alone with one at the batch's end. Near the
         # budget's end that would begin with episodes that are then discarded.
-        expected = {job: self._forecast.steps(job.trial) for job in jobs}
+        expected = {ticket: self._forecast.steps(ticket.trial) for ticket in tickets}
         if budget is None or 2 * sum(expected.values()) < budget:
-            jobs.sort(key=lambda job: -expected[job])
-        self._waiting.extend(jobs)
+            tickets.sort(key=lambda ticket: -expected[ticket])
+        self._waiting.extend(tickets)
 
-    def take(self, workers: int) -> list[Job]:
-        """A fair share of the waiting jobs. One that may have killed a worker goes alone."""
+    def take(self, workers: int) -> list[Ticket]:
+        """A fair share of the waiting tickets. One that may have killed a worker goes alone."""
         size = min(self._forecast.chunk_size(), math.ceil(len(self._waiting) / workers))
-        jobs: list[Job] = []
+        tickets: list[Ticket] = []
         for _ in range(size):
-            first, job = jobs[0] if jobs else None, self._waiting[0]
-            if first and (first.deaths or job.deaths or job.rules is not first.rules):
+            first, ticket = tickets[0] if tickets else None, self._waiting[0]
+            if first and (first.deaths or ticket.deaths or ticket.rules is not first.rules):
                 break
-            job.limit = self._limit(job)
-            jobs.append(self._waiting.popleft())
-        return jobs
+            ticket.limit = self._limit(ticket)
+            tickets.append(self._waiting.popleft())
+        return tickets
 
-    def finish(self, jobs: list[Job], reply: Reply | Failure) -> None:
-        results = reply.results if isinstance(reply, Reply) else [reply] * len(jobs)
-        for job, result in zip(jobs, results, strict=True):
-            if job.number > self._forgotten:
-                self._results[job] = result
+    def finish(self, tickets: list[Ticket], reply: Reply | Failure) -> None:
+        results = reply.results if isinstance(reply, Reply) else [reply] * len(tickets)
+        for ticket, result in zip(tickets, results, strict=True):
+            if ticket.number > self._forgotten:
+                self._results[ticket] = result
                 if isinstance(reply, Reply) and isinstance(result, Outcome):
-                    self._forecast.add(job.trial, result.steps, reply.seconds / len(jobs))
+                    self._forecast.add(ticket.trial, result.steps, reply.seconds / len(tickets))
 
-    def put_back(self, jobs: list[Job]) -> None:
-        self._waiting.extendleft(job for job in reversed(jobs) if job.number > self._forgotten)
+    def put_back(self, tickets: list[Ticket]) -> None:
+        self._waiting.extendleft(ticket for ticket in reversed(tickets) if ticket.number > self._forgotten)
 
-    def blame(self, jobs: list[Job], death: str) -> None:
-        """A worker died with these jobs. They are played again, unless that keeps happening."""
-        for job in reversed(jobs):
-            job.deaths += 1
-            if job.deaths < MAX_DEATHS:
-                self.put_back([job])
+    def blame(self, tickets: list[Ticket], death: str) -> None:
+        """A worker died with these tickets. They are played again, unless that keeps happening."""
+        for ticket in reversed(tickets):
+            ticket.deaths += 1
+            if ticket.deaths < MAX_DEATHS:
+                self.put_back([ticket])
                 continue
             error = RuntimeError(
-                f"A worker died {job.deaths} times while playing the episode with seed {job.trial.seed} "
-                f"({death}). The environment may crash, or run out of memory. Use n_workers=1 and "
-                'backend="process" to debug it in this process.'
+                f"A worker died {ticket.deaths} times while playing the episode with seed "
+                f"{ticket.trial.seed} ({death}). The environment may crash, or run out of memory. "
+                'Use n_workers=1 and backend="process" to debug it in this process.'
             )
-            self.finish([job], Failure.of(error, job.limit or 0))
+            self.finish([ticket], Failure.of(error, ticket.limit or 0))
 
     def claim(self, budget: int | None) -> Outcome | Failure | None:
-        """The oldest job's result, if it is there."""
-        job, self._steps_left = self.oldest, budget
-        result = self._results.pop(job, None)
+        """The oldest ticket's result, if it is there."""
+        ticket, self._steps_left = self.oldest, budget
+        result = self._results.pop(ticket, None)
         if result is None:
             return None
-        if isinstance(result, Failure) and budget and budget <= result.steps and job.limit != budget:
+        if isinstance(result, Failure) and budget and budget <= result.steps and ticket.limit != budget:
             # One process would have stopped short of this error.
-            self.put_back([job])
+            self.put_back([ticket])
             return None
         self._unclaimed.popleft()
         if budget is not None and isinstance(result, Outcome):
@@ -142,9 +142,9 @@ class Backlog:
     def has_waiting(self) -> bool:
         return bool(self._waiting)
 
-    def _limit(self, job: Job) -> int | None:
-        """The most steps that can be left when this job's turn comes."""
+    def _limit(self, ticket: Ticket) -> int | None:
+        """The most steps that can be left when this ticket's turn comes."""
         if self._steps_left is None:
             return None
-        earlier = (result for other, result in self._results.items() if other.number < job.number)
+        earlier = (result for other, result in self._results.items() if other.number < ticket.number)
         return max(1, self._steps_left - sum(one.steps for one in earlier if isinstance(one, Outcome)))

@@ -8,12 +8,12 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing import resource_tracker as standard_tracker
 from multiprocessing.connection import Connection
+from typing import Any
 
 from loky.backend import resource_tracker as loky_tracker
 from loky.backend.process import LokyProcess
 
-from cgp_gym.rollout.failure import Failure
-from cgp_gym.rollout.worker import ONE_THREAD, Reply, Request, Worker, WorkerLostError
+from cgp_gym.rollout.worker import ONE_THREAD, Errand, Request, Worker, WorkerLostError
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _POLL_SECONDS = 0.5
@@ -25,7 +25,7 @@ class ProcessPool:
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def launch(self) -> "ProcessWorker":
+    def launch(self, gpu: bool = False) -> "ProcessWorker":
         with _launching:
             if sys.platform != "win32":
                 # A child inherits this thread's mask, which shields it while it imports. Starting the
@@ -48,15 +48,14 @@ class ProcessWorker:
         with requests, control:
             self._process.start()
 
-    def call(self, request: Request) -> Reply | Failure:
+    def call(self, request: Request | Errand) -> Any:
         with suppress(EOFError, OSError):
             self._requests.send(request)
             # The pipe alone would not tell, if the environment's own children hold it open.
             while not self._requests.poll(_POLL_SECONDS):
                 if not self._process.is_alive():
                     raise EOFError
-            reply: Reply | Failure = self._requests.recv()
-            return reply
+            return self._requests.recv()
         self._process.join(_POLL_SECONDS)
         code = self._process.exitcode
         raise WorkerLostError(signal.strsignal(-code) if code and code < 0 else f"exit code {code}")

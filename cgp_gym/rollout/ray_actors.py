@@ -9,19 +9,21 @@ from typing import Any
 import ray
 from ray.exceptions import GetTimeoutError, RayActorError, RayError
 
-from cgp_gym.rollout.failure import Failure
 from cgp_gym.rollout.ray_cluster import CONNECTION
-from cgp_gym.rollout.worker import ONE_THREAD, Reply, Request, Worker, WorkerLostError
+from cgp_gym.rollout.worker import ONE_THREAD, Errand, Request, Worker, WorkerLostError
 
 _POLL_SECONDS = 0.5
+_NOT_YET = object()
 _EXIT_SECONDS = 2.0
 _STARVED_SECONDS = 15.0
+# The baselines' networks are small, so several runs share a card.
+_GPU_SHARE = 0.25
 
 
-class EpisodeActor(Worker):
+class RayActor(Worker):
     def __init__(self, driver_path: list[str]) -> None:
         super().__init__()
-        # On a shared file system this finds the modules of the user's environment.
+        # On a shared file system this finds the modules of the user's environment and agents.
         sys.path.extend(entry for entry in driver_path if entry not in sys.path)
 
     @ray.method(concurrency_group="control")
@@ -38,20 +40,21 @@ class RayPool:
         self.running: set[RayWorker] = set()
         self._lock = threading.Lock()
         remote: Any = ray.remote
-        self._actors = remote(concurrency_groups={"control": 1})(EpisodeActor)
+        self._actors = remote(concurrency_groups={"control": 1})(RayActor)
         has_room = ray.available_resources().get("CPU", 0) >= 1
         self._starved_at = time.monotonic() + _STARVED_SECONDS * has_room
 
-    def launch(self) -> "RayWorker":
-        return RayWorker(self)
+    def launch(self, gpu: bool = False) -> "RayWorker":
+        _check_connected()
+        return RayWorker(self, _GPU_SHARE if gpu and ray.cluster_resources().get("GPU") else 0)
 
     def close(self) -> None:
         CONNECTION.leave()
 
-    def new_actor(self, cpus: int) -> Any:
+    def new_actor(self, cpus: int, gpus: float = 0) -> Any:
         _check_connected()
         with self._lock:
-            options = self._actors.options(num_cpus=cpus, runtime_env={"env_vars": ONE_THREAD})
+            options = self._actors.options(num_cpus=cpus, num_gpus=gpus, runtime_env={"env_vars": ONE_THREAD})
             return options.remote(sys.path)
 
     def let_in_unreserved(self, worker: "RayWorker") -> bool:
@@ -69,16 +72,16 @@ class RayPool:
 
 
 class RayWorker:
-    def __init__(self, pool: RayPool) -> None:
+    def __init__(self, pool: RayPool, gpus: float) -> None:
         self._pool = pool
-        self._actor = pool.new_actor(cpus=1)
+        self._actor = pool.new_actor(cpus=1, gpus=gpus)
         self._killed = False
 
-    def call(self, request: Request) -> Reply | Failure:
+    def call(self, request: Request | Errand) -> Any:
         if self not in self._pool.running:
             self._await_place()
         answer = self._send(request)
-        while (reply := self._poll(answer)) is None:
+        while (reply := self._poll(answer)) is _NOT_YET:
             pass
         return reply
 
@@ -101,31 +104,30 @@ class RayWorker:
 
     def _await_place(self) -> None:
         answer = self._send(Request())
-        while self._poll(answer) is None:
+        while self._poll(answer) is _NOT_YET:
             if self._pool.let_in_unreserved(self):
                 ray.kill(self._actor)
                 self._actor = self._pool.new_actor(cpus=0)
                 return
         self._pool.running.add(self)
 
-    def _send(self, request: Request) -> Any:
+    def _send(self, request: Request | Errand) -> Any:
         _check_connected()
         return self._actor.serve.remote(request)
 
-    def _poll(self, answer: Any) -> Reply | Failure | None:
+    def _poll(self, answer: Any) -> Any:
         if self._killed:
             raise WorkerLostError("killed")
         _check_connected()
         try:
-            reply: Reply | Failure = ray.get(answer, timeout=_POLL_SECONDS)
+            return ray.get(answer, timeout=_POLL_SECONDS)
         except GetTimeoutError:
-            return None
+            return _NOT_YET
         except RayError as error:
             # An actor that fails to load says why in the last line.
             lines = str(error).strip().splitlines()
             failed_to_load = isinstance(error, RayActorError) and error.actor_init_failed
             raise WorkerLostError(lines[-1] if failed_to_load else " ".join(lines)[:500]) from None
-        return reply
 
 
 def _check_connected() -> None:

@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
 import ray
-from ray._private import node, ray_constants
 
 _LOCAL_ENVIRONMENT = {
     # Despite its name, this keeps Ray on loopback on every system. Otherwise Ray listens on all interfaces,
@@ -24,14 +23,23 @@ _OBJECT_STORE_BYTES = 100 * 2**20
 
 @contextmanager
 def loopback_only() -> Iterator[None]:
-    """Ray nodes that start inside this block listen on loopback, and report to nobody."""
-    with (
-        patch.dict(os.environ, _LOCAL_ENVIRONMENT),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # Even with the dashboard and usage reports off, this server asks three clouds' metadata services
-        # where it is running. Ray has no setting for that, and actors do not need the server.
-        patch.object(node.Node, "start_api_server", lambda *_, **__: None),
-    ):
+    """Ray nodes that start inside this block listen on loopback, and report to nobody.
+
+    That takes two of Ray's private names. Without either, the block is never entered.
+    """
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(patch.dict(os.environ, _LOCAL_ENVIRONMENT))
+            stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+            # Even with the dashboard and usage reports off, this server asks three clouds' metadata services
+            # where it is running. Ray has no setting for that, and actors do not need the server.
+            stack.enter_context(patch("ray._private.node.Node.start_api_server", lambda *_, **__: None))
+        except (AttributeError, ImportError) as error:
+            raise RuntimeError(
+                f"Ray {ray.__version__} was not started, as it cannot be kept from contacting other hosts "
+                f'({error}). Install a supported version with pip install "cgp_gym[ray]", use '
+                'backend="process", or start a cluster yourself and set RAY_ADDRESS.'
+            ) from error
         yield
 
 

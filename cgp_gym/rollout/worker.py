@@ -43,6 +43,13 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Errand:
+    """Any other work, such as a whole run: a pickled function without arguments."""
+
+    function: bytes
+
+
+@dataclass(frozen=True)
 class Reply:
     results: list[Outcome | Failure]
     seconds: float
@@ -55,7 +62,7 @@ class WorkerLostError(Exception):
 class WorkerHandle(Protocol):
     """The driver's end of one worker. One thread uses `call` and `close`; any may use the others."""
 
-    def call(self, request: Request) -> Reply | Failure:
+    def call(self, request: Request | Errand) -> Any:
         """Waits for `Worker.serve`, or raises `WorkerLostError`."""
 
     def curtail(self, number: int, steps: int) -> None:
@@ -67,18 +74,32 @@ class WorkerHandle(Protocol):
         """Lets the worker close its environment, and ends it."""
 
 
+class WorkerPool(Protocol):
+    """Where workers come from: this machine, or a Ray cluster. Its user keeps at most `size` of them."""
+
+    size: int
+
+    def launch(self, gpu: bool = False) -> WorkerHandle:
+        """With `gpu`, a cluster that has cards reserves a part of one."""
+
+    def close(self) -> None: ...
+
+
 class Worker:
     """Builds its environment and plays in it. Only `curtail` may be called from another thread."""
 
     def __init__(self) -> None:
-        self._env: _Leash | None = None
+        self._env: _CurtailedEnv | None = None
         self._rules: Rules | None = None
 
-    def serve(self, request: Request) -> Reply | Failure:
+    def serve(self, request: Request | Errand) -> Any:
+        """A `Reply` to a request, what an errand's function returned, or a `Failure`."""
         try:
+            if isinstance(request, Errand):
+                return pickle.loads(request.function)()
             if request.factory is not None:
                 # An earlier copy is not closed, as it may share what the user's environment holds.
-                self._env = _Leash(pickle.loads(request.factory)())
+                self._env = _CurtailedEnv(pickle.loads(request.factory)())
             if request.rules is not None:
                 self._rules = pickle.loads(request.rules)
         except BaseException as error:
@@ -109,7 +130,7 @@ class Worker:
             return Failure.of(error, env.steps)
 
 
-class _Leash(gym.Wrapper[Any, Any, Any, Any]):
+class _CurtailedEnv(gym.Wrapper[Any, Any, Any, Any]):
     """Counts an order's steps, and truncates its episode when it has been curtailed."""
 
     def __init__(self, env: gym.Env[Any, Any]) -> None:

@@ -199,3 +199,16 @@ def test_one_worker_loads_neither_backend():
     code = "import sys, cgp_gym; cgp_gym.CGPAgent('CartPole-v1').learn(50)"
     code += "; print({'ray', 'loky'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["node.Node.start_api_server", "ray_constants.ENABLE_RAY_CLUSTER"])
+def test_a_ray_that_cannot_be_kept_on_loopback_is_never_started(name, monkeypatch):
+    ray = pytest.importorskip("ray")
+    from cgp_gym.rollout.ray_cluster import Connection
+
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("Ray was started without its guard"))
+    monkeypatch.delattr(f"ray._private.{name}")
+    with pytest.raises(RuntimeError, match=r"was not started.*RAY_ADDRESS"):
+        Connection().join()

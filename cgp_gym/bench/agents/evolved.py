@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any, get_type_hints
 
 from cgp_gym.agent import CGPAgent
+from cgp_gym.basics.checks import checked_table, typed_table
 from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
-from cgp_gym.bench.keys import checked_table, typed_table
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
 from cgp_gym.program.settings import MixedProgram, resolve_program

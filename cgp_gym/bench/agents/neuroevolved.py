@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from cgp_gym.basics.checks import whole
+from cgp_gym.basics.checks import checked_table, whole
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
-from cgp_gym.bench.keys import checked_table
 from cgp_gym.bench.records import read_record, write_record
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource

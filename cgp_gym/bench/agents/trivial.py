@@ -6,9 +6,9 @@ from typing import Any
 
 from gymnasium.spaces import Discrete, Space
 
+from cgp_gym.basics.checks import checked_table
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.bench.agents.learner import Learner, Settings, require_discrete_actions
-from cgp_gym.bench.keys import checked_table
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
 from cgp_gym.envs.pace import step_limit

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from cgp_gym.basics.checks import typed_table
 from cgp_gym.bench.agents.learner import Learner, Settings, require_discrete_actions
 from cgp_gym.bench.agents.views import ScreenView, view_of
-from cgp_gym.bench.keys import typed_table
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from cgp_gym.basics.checks import set_whole
+from cgp_gym.basics.checks import check_name, set_whole
 from cgp_gym.bench.experiment import Experiment
-from cgp_gym.bench.keys import check_name
 from cgp_gym.bench.plan import Job, plan
 from cgp_gym.bench.studies.games import classic_games, game_ids
 from cgp_gym.bench.task import Task, Trained
