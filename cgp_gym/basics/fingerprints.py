@@ -68,7 +68,7 @@ class _Walk:
         if kind is bytes:
             return [value]
         if kind in (list, tuple):
-            return value
+            return list(value)
         if kind in (set, frozenset):
             return sorted(map(self._of, value))
         if kind is dict:
@@ -118,8 +118,9 @@ class _Walk:
         if isinstance(value, MethodType | BuiltinFunctionType):
             # Such as `random.choice`, which belongs to a generator that each process seeds anew.
             home = sys.modules.get(type(value.__self__).__module__)
-            if getattr(home, getattr(value, "__name__", ""), None) is value and not _is_own(vars(home)):
-                return home, value.__name__
+            name = getattr(value, "__name__", "")
+            if home and getattr(home, name, None) is value and not _is_own(vars(home)):
+                return home, name
         if isinstance(value, MethodType):
             return value.__func__, value.__self__
         if isinstance(value, partial):
