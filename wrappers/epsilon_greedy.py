@@ -15,7 +15,12 @@ from .streams import Coin, own_generator
 class EpsilonGreedy(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """With probability `epsilon`, a uniformly random action replaces the requested one.
 
-    With `mode="insert"` the random action follows the requested one instead, and their rewards add up.
+    Args:
+        env: Any Gymnasium environment.
+        epsilon: From 0 to 1, for each step. The reset's seed fixes the draws and the random actions.
+        mode: With "insert" the random action follows the requested one instead, and their rewards add up.
+
+    `info["executed_actions"]` holds the one or two actions that ran:
 
     >>> env = EpsilonGreedy(gym.make("CartPole-v1"), 1.0, mode="insert")
     >>> _ = env.reset(seed=0)

@@ -16,6 +16,12 @@ class EpsilonRepeat(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     The two rewards add up. It never chains, and never steps past the end of an episode.
 
+    Args:
+        env: Any Gymnasium environment.
+        epsilon: From 0 to 1, for each step. The reset's seed fixes the draws.
+
+    `info["executed_actions"]` holds the one or two actions that ran:
+
     >>> env = EpsilonRepeat(gym.make("CartPole-v1"), 1.0)
     >>> _ = env.reset(seed=0)
     >>> _, reward, _, _, info = env.step(1)

@@ -6,6 +6,7 @@ import gymnasium as gym
 
 from cgp_gym.basics.checks import whole
 
+from .execution import copy_of
 from .stack import Env, Step, find_noop
 from .streams import own_generator
 
@@ -15,6 +16,11 @@ class NoopStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
 
     Reward earned meanwhile is added to the first step, so the return is still the game's score. If the
     episode ends during the NOOPs, the first step reports that end and plays nothing.
+
+    Args:
+        env: Any Gymnasium environment.
+        noop_max, noop_min: The most and the fewest steps of `env`. The reset's seed picks a number between.
+        noop_action: The action that does nothing. An Atari game names its own, and others need it given.
 
     >>> env = NoopStarts(gym.make("MountainCar-v0"), 3, noop_min=3, noop_action=1)
     >>> env.reset(seed=0)[1]["noops"], env.step(2)[1]
@@ -28,7 +34,7 @@ class NoopStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
             self, noop_max=self.noop_max, noop_min=self.noop_min, noop_action=noop_action
         )
         gym.Wrapper.__init__(self, env)
-        self.noop_action = find_noop(env) if noop_action is None else noop_action
+        self.noop_action = find_noop(env) if noop_action is None else copy_of(noop_action)
         if self.noop_action is None:
             raise ValueError(
                 "NOOP starts need an action that does nothing, and this environment names no NOOP. "
@@ -51,7 +57,7 @@ class NoopStarts(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArg
         played = 0
         info: dict[str, Any] = {}
         while played < wanted and self._early_end is None:
-            observation, reward, terminated, truncated, info = self.env.step(self.noop_action)
+            observation, reward, terminated, truncated, info = self.env.step(copy_of(self.noop_action))
             played += 1
             self._owed_reward += float(reward)
             if terminated or truncated:

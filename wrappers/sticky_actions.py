@@ -1,6 +1,5 @@
 """Sticky actions (Machado et al., 2018)."""
 
-from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +7,7 @@ import numpy as np
 
 from cgp_gym.basics.checks import share
 
-from .execution import execute
+from .execution import copy_of, execute
 from .stack import Env, Step, doubled_stickiness, find_noop, sticky_layers
 from .streams import BLOCK
 
@@ -19,6 +18,13 @@ class StickyActions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     This can chain. After a reset the previous action is NOOP; where there is none, the first action
     always goes through. The random stream is the one that ALE derives from the same seed, so over an
     Atari game without frame skip this plays ALE's own sticky episodes.
+
+    Args:
+        env: Any Gymnasium environment whose actions do not stick already. ALE's v5 ids do, so build
+            them with `repeat_action_probability=0`, or use `make_env(id, noise=Noise(sticky=...))`.
+        probability: From 0 to 1, for each step of `env`. Machado et al. use 0.25 for each frame.
+
+    `info["executed_actions"]` holds the action that ran:
 
     >>> env = StickyActions(gym.make("CartPole-v1"), 1.0)
     >>> _ = env.reset(seed=0)
@@ -52,7 +58,7 @@ class StickyActions(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
             self._sticks = self._draw_block()
         if not self._sticks.pop() or self._previous is None:
             # The caller may reuse an array for its next action.
-            self._previous = action if type(action) is int else deepcopy(action)
+            self._previous = action if type(action) is int else copy_of(action)
         return execute(self.env, self._previous)
 
     def _draw_block(self) -> list[bool]:

@@ -17,8 +17,12 @@ def sole_use(folder: Path) -> Iterator[None]:
     if folder.is_file():
         raise ValueError(f"{folder} is a file. Name a folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    lock = folder / ".lock"
+    # Taking a lock may empty or delete its file.
+    if lock.is_symlink() or (lock.exists() and lock.stat().st_size):
+        raise ValueError(f"{lock} belongs to another program. Move it, or choose another folder.")
     try:
-        held = FileLock(folder / ".lock", timeout=2).acquire()
+        held = FileLock(lock, timeout=2).acquire()
     except Timeout:
         raise ValueError(
             f"Another process is training in {folder}. Wait for it, or choose another folder."

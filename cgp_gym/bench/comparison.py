@@ -7,9 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from cgp_gym.basics.checks import check_name
+from cgp_gym.basics.printing import terminal
 from cgp_gym.bench.costs import cost_listing
 from cgp_gym.bench.experiment import Experiment, overridden
 from cgp_gym.bench.plan import plan
@@ -60,7 +59,7 @@ def compare(
     check_backend(backend, n_workers)
     given = vars(envs) if isinstance(envs, Experiment) else {"envs": envs}
     jobs = plan(Experiment.of(overridden(given, settings)))
-    folder, console = Path(out).expanduser().absolute(), Console(quiet=not verbose)
+    folder, console = Path(out).expanduser().absolute(), terminal(quiet=not verbose)
     runs = [job.spec for job in jobs]
     if dry_run:
         console.print(cost_listing(jobs, folder))

@@ -3,6 +3,7 @@
 A subcommand imports the library inside its function, so that `--help` and a mistyped flag answer at once.
 """
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -10,6 +11,7 @@ from typing import Annotated
 import typer
 from gymnasium.error import DependencyNotInstalled
 
+from cgp_gym.basics.printing import SPELL_OUT
 from cgp_gym.cli.compare import compare
 from cgp_gym.cli.evaluate import evaluate
 from cgp_gym.cli.explain import explain
@@ -39,6 +41,9 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors=SPELL_OUT)
     warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
     try:
         app(prog_name="cgp-gym")

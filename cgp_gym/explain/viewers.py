@@ -1,18 +1,19 @@
 """Where frames go: a GIF, an MP4 or a window. Each passes a frame on at once, so memory stays bounded."""
 
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-
-import numpy as np
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from cgp_gym.basics.extras import import_viz
+from cgp_gym.basics.files import replacing
 from cgp_gym.perception.screen import Frame
 
 # Takes a frame, and says whether it wants another.
 Viewer = Callable[[Frame], bool]
-_TRANSPARENT = 255
 
 
 @contextmanager
@@ -21,59 +22,44 @@ def video_file(path: Path, fps: float) -> Iterator[Viewer]:
     writers: dict[str, Callable[[Path, float], AbstractContextManager[Viewer]]] = {".gif": _gif, ".mp4": _mp4}
     if path.suffix.lower() not in writers:
         raise ValueError(f"A video's file must end in .gif or .mp4, but got {str(path)!r}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}{path.suffix}")
-    try:
-        with writers[path.suffix.lower()](partial, fps) as viewer:
-            yield viewer
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as partial, writers[path.suffix.lower()](partial, fps) as viewer:
+        yield viewer
 
 
 @contextmanager
 def _gif(path: Path, fps: float) -> Iterator[Viewer]:
-    """Stores only the pixels that changed. Pillow's own `save` would hold every frame until the end."""
-    image, codec = (import_viz(f"PIL.{name}", "Recording a GIF") for name in ("Image", "GifImagePlugin"))
+    """One palette serves all frames, so they wait on disk. Pillow would hold them in memory."""
+    ffmpeg = import_viz("imageio_ffmpeg", "Recording a video").get_ffmpeg_exe()
     # GIFs count in hundredths of a second, and browsers slow down what is under two.
-    duration = max(20, 10 * round(100 / fps))
-    last: Frame | None = None
+    fps = 100 / max(2, round(100 / fps))
+    with TemporaryDirectory(dir=path.parent, prefix=".frames") as folder:
+        frames, palette = Path(folder, "frames.mov"), Path(folder, "palette.png")
+        with _video(frames, fps, codec="qtrle", pixelformat="rgb24", macro_block_size=1) as viewer:
+            yield viewer
+        for arguments in (
+            ["-vf", "palettegen", "-update", "1", palette],
+            ["-i", palette, "-lavfi", "paletteuse=dither=none", path],
+        ):
+            command = [ffmpeg, "-nostdin", "-v", "error", "-i", frames, *arguments]
+            done = subprocess.run([*map(str, command)], capture_output=True, text=True, errors="replace")
+            if done.returncode:
+                raise OSError(f"ffmpeg could not write the GIF: {done.stderr.strip()}")
 
-    def write(frame: Frame) -> bool:
-        nonlocal last
-        if last is None:
-            file.writelines(codec.getheader(image.fromarray(frame).quantize(2), info={"loop": 0})[0])
-        changed = np.ones(frame.shape[:2], bool) if last is None else (frame != last).any(axis=2)
-        changed[0, 0] |= not changed.any()
-        rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
-        box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        colours = image.fromarray(frame[changed][None]).quantize(_TRANSPARENT, image.Quantize.MAXCOVERAGE)
-        palette = colours.getpalette()[: 3 * (int(np.max(colours)) + 1)]
-        clear = len(palette) // 3
-        indices = np.full(changed.shape, clear, np.uint8)
-        indices[changed] = np.ravel(colours)
-        patch = image.fromarray(indices[box])
-        patch.putpalette([*palette, 0, 0, 0])
-        options = {"duration": duration, "transparency": clear, "disposal": 1, "include_color_table": True}
-        file.writelines(codec.getdata(patch, (int(columns[0]), int(rows[0])), **options))
-        last = frame
-        return True
 
-    with path.open("wb") as file:
-        yield write
-        file.write(b";")
+def _mp4(path: Path, fps: float) -> AbstractContextManager[Viewer]:
+    return _video(path, fps, macro_block_size=2, quality=7)
 
 
 @contextmanager
-def _mp4(path: Path, fps: float) -> Iterator[Viewer]:
-    import_viz("imageio_ffmpeg", "Recording an MP4")
-    imageio = import_viz("imageio.v2", "Recording an MP4")
+def _video(path: Path, fps: float, **encoding: Any) -> Iterator[Viewer]:
+    import_viz("imageio_ffmpeg", "Recording a video")
+    imageio = import_viz("imageio.v2", "Recording a video")
 
     def write(frame: Frame) -> bool:
         writer.append_data(frame)
         return True
 
-    with imageio.get_writer(path, fps=fps, macro_block_size=2, quality=7) as writer:
+    with imageio.get_writer(path, format="FFMPEG", fps=fps, **encoding) as writer:
         yield write
 
 

@@ -18,7 +18,8 @@ from cgp_gym.explain import explain_text
 from cgp_gym.program.genome import Genome, compact
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.training.callbacks import Callbacks
-from cgp_gym.training.logs import Logger, run_folder
+from cgp_gym.training.curves import run_folder
+from cgp_gym.training.logs import Logger
 from cgp_gym.training.run import Budget, Run
 
 _FEW_GENERATIONS = 15

@@ -98,6 +98,51 @@ def test_refuses_what_is_no_probability(wrapper, value, tape):
         wrapper(tape(), value)
 
 
+class Scribbler(gym.Env):
+    """Notes the numbers in each action, and then overwrites them in place."""
+
+    observation_space = gym.spaces.Discrete(1)
+
+    def __init__(self, action_space):
+        self.action_space, self.received = action_space, []
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        self.received.append(gym.spaces.flatten(self.action_space, action).tolist())
+        scribble(action)
+        return 0, 0.0, False, False, {}
+
+
+def scribble(action):
+    if isinstance(action, np.ndarray):
+        action[:] = 99
+        return
+    for member in action.values() if isinstance(action, dict) else action:
+        scribble(member)
+
+
+BOX = gym.spaces.Box(0, 1, (2,))
+
+
+@pytest.mark.parametrize("name", NOISES)
+@pytest.mark.parametrize("space", [BOX, gym.spaces.Dict(arm=gym.spaces.Tuple([BOX, BOX]), grip=BOX)])
+def test_an_action_changed_in_place_is_neither_replayed_nor_reported(name, space):
+    space.seed(0)
+    inner, noop = Scribbler(space), space.sample()
+    env = NoopStarts(inner, 3, 3, noop) if name == "noops" else NOISES[name](inner)
+    scribble(noop)
+    env.reset(seed=0)
+    reports = []
+    for _ in range(40):
+        reports += env.step(action := space.sample())[4].get("executed_actions", ())
+        scribble(action)
+    assert np.max(inner.received) <= 1
+    if name != "noops":
+        assert [gym.spaces.flatten(space, action).tolist() for action in reports] == inner.received
+
+
 @pytest.mark.parametrize("wrapper", [*ACTION_WRAPPERS, NoopStarts])
 def test_docstring_example_is_true(wrapper):
     results = doctest.testmod(sys.modules[wrapper.__module__])

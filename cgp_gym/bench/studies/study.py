@@ -4,8 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rich.console import Console
-
+from cgp_gym.basics.printing import terminal
 from cgp_gym.bench.comparison import require_extra
 from cgp_gym.bench.costs import time_left
 from cgp_gym.bench.records import RunFailure, RunResult
@@ -50,7 +49,7 @@ def run_study(
     check_backend(backend, n_workers)
     name = "selection" if isinstance(design, SelectionDesign) else "determinism"
     folder = Path(f"results/{name}" if out is None else out).expanduser().absolute()
-    console = Console(quiet=not verbose, markup=False, highlight=False)
+    console = terminal(quiet=not verbose, markup=False, highlight=False)
     console.print(str(design), soft_wrap=True)
     if dry_run:
         # Planning loads every game, which only a folder with runs in it calls for.
