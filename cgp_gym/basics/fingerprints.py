@@ -41,9 +41,15 @@ def code_fingerprint(value: object) -> str | None:
     return walk.digest if walk.met_code else None
 
 
+def own_modules(value: object) -> set[str]:
+    """The names of the user's modules whose code the value holds or refers to."""
+    return _Walk(value).modules
+
+
 class _Walk:
     def __init__(self, value: object) -> None:
         self.met_code = False
+        self.modules: set[str] = set()
         self._path: set[int] = set()
         # Each object is kept, so that no other can get its id.
         self._known: dict[int, tuple[object, str]] = {}
@@ -91,6 +97,7 @@ class _Walk:
         if module is not None and not _is_own(vars(module)):
             return kind.__module__, kind.__qualname__
         self.met_code = True
+        self.modules.add(kind.__module__)
         return kind.__bases__, sorted((k, v) for k, v in vars(kind).items() if not _BOOKKEEPING.fullmatch(k))
 
     def _function_parts(self, function: FunctionType) -> Iterator[Any]:
@@ -109,9 +116,12 @@ class _Walk:
                 held if "<locals>" in code.co_qualname else 0,
             )
             return
+        self.modules.add(str(scope.get("__name__")))
         names = sorted({name for inner in _nested(code) for name in inner.co_names})
         yield from (code, function.__defaults__, function.__kwdefaults__, vars(function))
         for value in (*held, *_referred_to(code, scope)):
+            if isinstance(value, ModuleType) and _is_own(vars(value)):
+                self.modules.add(value.__name__)
             yield _used_part(value, names, ())
 
     def _object_parts(self, value: Any) -> Iterable[Any]:
@@ -181,7 +191,7 @@ def _own_modules(name: str, members: Iterable[str], package: str | None) -> Iter
         name = importlib.util.resolve_name(name, package)
         top = importlib.util.find_spec(name.partition(".")[0])
         places = [top.origin] if top and top.origin else (top and top.submodule_search_locations) or ()
-        if not all(map(_is_installed, places)):
+        if not all(map(is_installed, places)):
             importlib.__import__(name, fromlist=tuple(members))
             yield sys.modules[name]
 
@@ -200,14 +210,14 @@ def _is_own(scope: Mapping[str, Any]) -> bool:
     if name.partition(".")[0] in (__name__.partition(".")[0], *sys.builtin_module_names):
         return False
     if place := scope.get("__file__") or next(iter(scope.get("__path__", ())), None):
-        return name == "__main__" or not _is_installed(place)
+        return name == "__main__" or not is_installed(place)
     # Compiled libraries make submodules without a file.
     parent = sys.modules.get(name.rpartition(".")[0])
     return name not in sys.stdlib_module_names and (parent is None or _is_own(vars(parent)))
 
 
 @cache
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     path = Path(file).resolve()
     places = (Path(__file__).resolve().parents[1], *(Path(folder).resolve() for folder in libraries))

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from cgp_gym.bench.plan import Job
 from cgp_gym.bench.records import RunFolder, RunResult
-from cgp_gym.bench.runner import finished_runs
+from cgp_gym.bench.store import finished_runs
 
 
 def cost_listing(jobs: list[Job], out: Path) -> Group:

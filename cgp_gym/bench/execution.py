@@ -1,17 +1,16 @@
 """One run from start to result, in whichever process it was sent to."""
 
-import platform
-import sys
 import time
 import traceback
 import warnings
-from contextlib import closing
-from importlib.metadata import version
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
 from cgp_gym.bench.clashes import check_same_run
 from cgp_gym.bench.plan import Job
+from cgp_gym.bench.provenance import noting_inputs, versions
 from cgp_gym.bench.records import (
     RunFailure,
     RunFolder,
@@ -25,27 +24,32 @@ from cgp_gym.bench.task import Task, Trained
 from cgp_gym.bench.threads import one_torch_thread
 from cgp_gym.evaluation.policies import Policy, Relay
 from cgp_gym.evaluation.scoring import IdenticalEpisodesWarning
-from cgp_gym.version import __version__
 
 
 def execute(job: Job, files: RunFolder) -> RunResult | RunFailure:
     try:
-        _claim(files, job.spec)
-        with closing(Task(job.spec, job.settings, job.make_env, files)) as task:
+        _claim(files, job)
+        watch: AbstractContextManager[dict[str, str]] = nullcontext({})
+        if job.spec.agent_code or job.spec.env_code:
+            watch = noting_inputs(files.out)
+        with (
+            watch as inputs,
+            closing(Task(job.spec, job.settings, job.make_env, files)) as task,
+        ):
             result = _train_and_test(job, task)
+        result = replace(result, files_read=inputs)
         write_record(files.result, result)
     except Exception as error:
         return RunFailure(job.spec, f"{type(error).__name__}: {error}", traceback.format_exc())
-    files.progress.unlink(missing_ok=True)
     return result
 
 
-def _claim(files: RunFolder, spec: RunSpec) -> None:
+def _claim(files: RunFolder, job: Job) -> None:
     """On a node with a disk of its own, the driver cannot see whose checkpoint the folder holds."""
     if saved := read_record(files.spec, RunSpec):
-        check_same_run(saved, spec, files)
+        check_same_run(saved, job, files.path)
     else:
-        write_record(files.spec, spec)
+        write_record(files.spec, job.spec)
 
 
 def _train_and_test(job: Job, task: Task) -> RunResult:
@@ -55,7 +59,7 @@ def _train_and_test(job: Job, task: Task) -> RunResult:
         warnings.simplefilter("ignore", IdenticalEpisodesWarning)
         with one_torch_thread():
             trained = _as_trained(job.learner.train(task))
-        stopwatch = _Stopwatch(trained.policy)
+        stopwatch, stalled_before = _Stopwatch(trained.policy), task.stalled
         # Training may have been the first to import torch.
         with one_torch_thread():
             test = task.evaluate(stopwatch, scoring.episodes)
@@ -64,6 +68,8 @@ def _train_and_test(job: Job, task: Task) -> RunResult:
     notes = [str(one.message) for one in caught if issubclass(one.category, UserWarning)]
     if test.identical:
         notes.append("All test episodes were identical, so they count as one.")
+    if stalled := task.stalled - stalled_before:
+        notes.append(f"{stalled} of {scoring.episodes} test episodes stalled to the cap without scoring.")
     if task.steps > task.timesteps:
         notes.append(f"Over budget: it took {task.steps:,} steps, and was given {task.timesteps:,}.")
     if not task.steps and job.learner.spends_steps:
@@ -86,7 +92,8 @@ def _train_and_test(job: Job, task: Task) -> RunResult:
         program=None if trained.program is None else str(trained.program),
         details=as_data(dict(trained.details or {})),
         notes=list(dict.fromkeys(notes)),
-        versions=_versions(),
+        versions=versions(),
+        stalled=stalled,
     )
 
 
@@ -114,13 +121,3 @@ class _Stopwatch(Relay):
         answer = super().predict(observation, state, episode_start, deterministic)
         self.seconds.append(time.perf_counter() - began)
         return answer
-
-
-def _versions() -> dict[str, str]:
-    names = ["ale-py", "gymnasium", "numpy", "numba"]
-    if "stable_baselines3" in sys.modules:
-        names += ["stable-baselines3", "torch"]
-    if "neat" in sys.modules:
-        names.append("neat-python")
-    own = {"cgp_gym": __version__, "python": platform.python_version(), "machine": platform.machine()}
-    return own | {name: version(name) for name in names}

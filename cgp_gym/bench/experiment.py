@@ -8,11 +8,15 @@ from typing import Any, Self
 
 from cgp_gym.basics.checks import check_name, checked_table, set_whole, whole
 from cgp_gym.bench.agents import LEARNERS
+from cgp_gym.bench.suites import suite_named, suite_settings
 from cgp_gym.bench.task import Task
 from cgp_gym.bench.toml_file import check_placing, read_toml
 from cgp_gym.envs import Noise
 
 TrainFunction = Callable[[Task], Any]
+_OneEnv = str | Callable[[], Any]
+Envs = _OneEnv | Sequence[_OneEnv] | Mapping[str, _OneEnv]
+ENV_OPTIONS = ("noise", "obs", "frame_skip", "max_pool", "max_frames")
 _NOISE_KEYS = [one.name for one in fields(Noise)]
 _BUDGETS = ("timesteps", "evaluations")
 # NumPy's global generator, which SB3 seeds, takes no more.
@@ -21,24 +25,25 @@ _LARGEST_SEED = 2**32 - 1
 
 @dataclass(frozen=True)
 class Experiment:
-    """Every agent on every environment with every seed.
+    """Every agent on every environment with every seed. Pass it to `compare`.
 
     Attributes:
-        envs: Gymnasium ids.
+        envs: Gymnasium ids, or functions that make an environment. A mapping gives functions their names.
         agents: Names, or a mapping from a name to its settings or to a function of a `Task`. A name that is
             not built in says which agent it varies with the setting `base`.
-        timesteps: Each run's training budget, 100,000 unless `evaluations` is given.
+        timesteps: Each run's training budget, 100,000 unless `evaluations` is given. A mapping gives each
+            environment its own.
         evaluations: A budget in episodes instead, for agents that evolve.
-        seeds: A count, which means 0, 1, 2 and so on, or the seeds themselves.
-        noise, obs, frame_skip, max_pool, max_frames: As in `make_env`.
+        seeds: A count, which means 0, 1, 2 and so on, or the seeds themselves. A test of two agents needs 4.
+        noise, obs, frame_skip, max_pool, max_frames: As in `make_env`, for environments given by id.
         episodes, eval_seed: The arguments to `evaluate` for the final score.
         curve_points, curve_episodes: How often a run is evaluated for its curve, and on how many episodes.
     """
 
-    envs: Sequence[str]
+    envs: Envs
     agents: Sequence[str] | Mapping[str, Mapping[str, Any] | TrainFunction] = ("cgp", "dqn")
-    timesteps: int | None = None
-    seeds: int | Sequence[int] = 3
+    timesteps: int | Mapping[str, int] | None = None
+    seeds: int | Sequence[int] = 5
     noise: Noise = field(default_factory=Noise)
     obs: str = "rgb"
     frame_skip: int | tuple[int, int] = 4
@@ -56,21 +61,45 @@ class Experiment:
         budget = "timesteps" if self.evaluations is None else "evaluations"
         if getattr(self, budget) is None:
             object.__setattr__(self, budget, 100_000)
-        for name in (budget, "episodes", "curve_points", "curve_episodes"):
+        if not isinstance(self.timesteps, Mapping):
+            set_whole(self, budget, 1)
+        for name in ("episodes", "curve_points", "curve_episodes"):
             set_whole(self, name, 1)
         set_whole(self, "eval_seed", 0)
         if self.max_frames is not None:
             set_whole(self, "max_frames", 1)
         if not isinstance(self.max_pool, bool):
             raise ValueError(f"max_pool must be true or false, but got {self.max_pool!r}.")
-        object.__setattr__(self, "envs", _names("envs", self.envs))
+        if suite := suite_named(self.envs):
+            raise ValueError(f"{suite} is a suite. Use compare({suite!r}, ...), or Experiment.of.")
+        envs = self.named_envs
+        object.__setattr__(self, "envs", tuple(envs) if list(envs) == list(envs.values()) else envs)
         object.__setattr__(self, "agents", self.agent_settings)
         object.__setattr__(self, "seeds", self.seed_list)
         object.__setattr__(self, "noise", _noise(self.noise))
+        for name, env in envs.items():
+            self.timesteps_on(name)
+            if callable(env):
+                self._check_no_env_option(name)
+
+    def _check_no_env_option(self, function: str) -> None:
+        for option in ENV_OPTIONS:
+            if getattr(self, option) != getattr(Experiment, option, Noise()):
+                raise ValueError(
+                    f"{option} would not reach the environment {function!r}, which a function makes. Set it "
+                    f"there, as in make_env(env_id, {option}=...)."
+                )
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], where: str = "the experiment") -> Self:
-        """As the constructor, but a wrong key is answered with the nearest right one."""
+        """As the constructor, but `envs` may name a suite, and a wrong key gets the nearest right one."""
+        if suite := suite_named(settings.get("envs")):
+            own = {key: value for key, value in settings.items() if key not in ("envs", "games")}
+            settings = overridden(suite_settings(suite, settings.get("games")), own)
+        elif "games" in settings:
+            raise ValueError(
+                "games picks a part of a suite, and none is named. List the ids as envs instead."
+            )
         for key in _NOISE_KEYS:
             if key in settings:
                 raise ValueError(
@@ -85,8 +114,25 @@ class Experiment:
     def from_toml(cls, path: str | os.PathLike[str], **overrides: Any) -> Self:
         """`overrides` win over the file. A list of agents keeps their settings, and a dict of noise adds."""
         settings = read_toml(Path(path).expanduser())
-        check_placing(settings, [one.name for one in fields(cls)], _NOISE_KEYS)
+        check_placing(settings, ["games", *(one.name for one in fields(cls))], _NOISE_KEYS)
         return cls.of(overridden(settings, overrides), str(path))
+
+    @property
+    def named_envs(self) -> dict[str, _OneEnv]:
+        envs = self.envs
+        if isinstance(envs, Mapping):
+            return {name: envs[name] for name in _names("envs", envs)}
+        if isinstance(envs, str) or not (callable(envs) or isinstance(envs, Iterable)):
+            return {name: name for name in _names("envs", envs)}
+        listed = [envs] if callable(envs) else list(envs)
+        names = [getattr(env, "__name__", "env").replace("<lambda>", "env") for env in listed]
+        names = [name if callable(env) else env for name, env in zip(names, listed, strict=True)]
+        return dict(zip(_names("envs", names), listed, strict=True))
+
+    def timesteps_on(self, env: str) -> int | None:
+        if not isinstance(self.timesteps, Mapping):
+            return self.timesteps
+        return whole(f"timesteps for {env}", self.timesteps.get(env), 1)
 
     @property
     def seed_list(self) -> tuple[int, ...]:
@@ -121,10 +167,11 @@ def _names(key: str, given: Any) -> tuple[str, ...]:
     listed = [name.strip() for name in given.split(",")] if isinstance(given, str) else given
     names = tuple(listed) if isinstance(listed, Iterable) else ()
     if not names or not all(isinstance(name, str) and name.strip() and name.isprintable() for name in names):
-        raise ValueError(f"{key} must be one or more names in printable text, but got {given!r}.")
+        kinds = "ids, or functions that make an environment" if key == "envs" else "names"
+        raise ValueError(f"{key} must be one or more {kinds}, but got {given!r:.200}. Names are plain text.")
     for name in names:
         if names.count(name) > 1:
-            raise ValueError(f"{name!r} is in {key} twice. Name it once.")
+            raise ValueError(f"{name!r} is in {key} twice. Name it once, or give a mapping of other names.")
     return names
 
 

@@ -1,16 +1,19 @@
 """Turning an experiment into runs. Whatever can be refused is refused here, before any of them starts."""
 
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from cgp_gym.basics.fingerprints import fingerprint
 from cgp_gym.bench.agents import LEARNERS
 from cgp_gym.bench.agents.learner import Learner, Settings
-from cgp_gym.bench.experiment import Experiment
+from cgp_gym.bench.experiment import ENV_OPTIONS, Experiment
+from cgp_gym.bench.provenance import fingerprinted
 from cgp_gym.bench.records import RunSpec, Scoring, as_data, name_of
 from cgp_gym.envs import EnvSource, make_env
 from cgp_gym.envs.ids import find_spec
@@ -20,7 +23,11 @@ from cgp_gym.wrappers.stack import Env
 
 @dataclass(frozen=True)
 class Job:
-    """A run's record, with the code and the live settings that the record can only name."""
+    """A run's record, with the code and the live settings that the record can only name.
+
+    `code` is what the record's fingerprints were taken of, and `defaults` what the agent's settings would be
+    if the user had given none.
+    """
 
     spec: RunSpec
     learner: Learner
@@ -28,10 +35,20 @@ class Job:
     make_env: Callable[[], Env]
     buffer_bytes: int
     longest_episode: int
+    code: tuple[object, object]
+    defaults: Any
 
 
 def plan(experiment: Experiment) -> list[Job]:
-    jobs = [job for env_id in experiment.envs for job in _jobs_on(env_id, experiment)]
+    agents = experiment.agent_settings
+    recipes = {name: _recipe(env) for name, env in experiment.named_envs.items()}
+    with fingerprinted([*agents.values(), *recipes.values()]) as found:
+        agent_codes = dict(zip(agents, found, strict=False))
+        jobs = [
+            job
+            for (name, recipe), env_code in zip(recipes.items(), found[len(agents) :], strict=True)
+            for job in _jobs_on(name, recipe, env_code, experiment, agents, agent_codes)
+        ]
     # Some file systems ignore case.
     folders: dict[str, Job] = {}
     for job in jobs:
@@ -40,28 +57,37 @@ def plan(experiment: Experiment) -> list[Job]:
     return jobs
 
 
-def _jobs_on(env_id: str, experiment: Experiment) -> Iterator[Job]:
-    options = ("noise", "obs", "frame_skip", "max_pool", "max_frames")
-    build = partial(_build, env_id, find_spec(env_id), {name: getattr(experiment, name) for name in options})
+def _jobs_on(
+    env_id: str,
+    recipe: object,
+    env_code: str | None,
+    experiment: Experiment,
+    agents: dict[str, dict[str, Any]],
+    agent_codes: dict[str, str | None],
+) -> Iterator[Job]:
+    build = _builder(experiment.named_envs[env_id], experiment)
     scoring = Scoring(
         experiment.episodes,
         experiment.eval_seed,
         experiment.curve_points,
         min(experiment.curve_episodes, experiment.episodes),
     )
-    with build() as env:
+    with closing(build()) as env:
         source = EnvSource(env)
+        behaviour = _behaviour(env, None if env_code else recipe)
         longest = source.step_limit or DEFAULT_STEP_CAP
-        timesteps = experiment.timesteps or longest * (experiment.evaluations or 0)
-        for name, given in experiment.agent_settings.items():
-            base = given.pop("base")
-            learner = Learner(base) if callable(base) else LEARNERS[base]
+        timesteps = experiment.timesteps_on(env_id) or longest * (experiment.evaluations or 0)
+        for name, chosen in agents.items():
+            base, given = chosen["base"], {key: value for key, value in chosen.items() if key != "base"}
+            learner, defaults = Learner(base) if callable(base) else LEARNERS[base], None
             try:
                 if experiment.evaluations and learner.spends_steps and not learner.counts_episodes:
                     raise ValueError("It cannot keep to a budget in evaluations. Give timesteps instead.")
                 settings = learner.resolve(given, source, timesteps)
             except ValueError as error:
                 raise ValueError(f"Agent {name!r} on {env_id}: {error}") from None
+            with suppress(ValueError):
+                defaults = as_data(learner.resolve({}, source, timesteps) if given else settings)
             memory = learner.buffer_bytes(settings, source)
             for seed in experiment.seed_list:
                 spec = RunSpec(
@@ -75,12 +101,54 @@ def _jobs_on(env_id: str, experiment: Experiment) -> Iterator[Job]:
                     frames_per_step=source.frames_per_step,
                     scoring=scoring,
                     evaluations=experiment.evaluations,
+                    agent_code=agent_codes[name],
+                    env_code=env_code,
+                    env_behaviour=behaviour,
                 )
-                yield Job(spec, learner, settings, build, memory, longest)
+                yield Job(spec, learner, settings, build, memory, longest, (chosen, recipe), defaults)
 
 
-def _build(env_id: str, spec: EnvSpec, options: dict[str, Any]) -> Env:
+def _recipe(env: str | Callable[[], Any]) -> object:
+    """The code and the arguments that make the environment."""
+    if callable(env):
+        return env
+    spec = find_spec(env)
+    parts = [(spec.entry_point, spec.kwargs)]
+    parts += [(wrapper.entry_point, wrapper.kwargs or {}) for wrapper in spec.additional_wrappers]
+    return [(_loaded(maker), arguments) for maker, arguments in parts]
+
+
+def _loaded(entry_point: Any) -> Any:
+    if not isinstance(entry_point, str):
+        return entry_point
+    try:
+        return load_env_creator(entry_point)
+    except gym.error.DependencyNotInstalled as error:
+        raise ImportError(str(error)) from None
+
+
+def _behaviour(env: Env, arguments: object) -> str:
+    return fingerprint(arguments)
+
+
+def _builder(env: str | Callable[[], Any], experiment: Experiment) -> Callable[[], Env]:
+    if not callable(env):
+        return partial(_from_id, env, find_spec(env), {key: getattr(experiment, key) for key in ENV_OPTIONS})
+    with closing(_from_function(env)) as first, closing(_from_function(env)) as second:
+        if first.unwrapped is second.unwrapped:
+            raise ValueError(
+                f"{name_of(env)} returns the same environment at each call, so tests would disturb training. "
+                "Make a new one inside it."
+            )
+    return partial(_from_function, env)
+
+
+def _from_function(function: Callable[[], Any]) -> Env:
+    return EnvSource(function).env
+
+
+def _from_id(env_id: str, spec: EnvSpec, options: dict[str, Any]) -> Env:
     # A worker has not seen the ids that the user's script registered.
     if ":" not in env_id:
-        gym.registry.setdefault(spec.id, spec)
+        gym.registry[spec.id] = spec
     return make_env(env_id, **options)

@@ -1,52 +1,52 @@
-"""Progress bars, fed from the files that runs write, so that they work for any kind of worker."""
+"""A run's progress, as lines that are only ever added. Windows cannot replace a file that is being read."""
 
 import json
-from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from rich.console import Console, RenderableType
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
-from rich.text import Text
+from cgp_gym.bench.records import Point, RunFolder, read_record
 
-from cgp_gym.basics.scores import number
-from cgp_gym.bench.records import RunFailure, RunFolder, RunResult, RunSpec
+_TAIL_BYTES = 512
 
 
-class RunBars(Progress):
-    def __init__(self, runs: int, finished: int, shown: bool) -> None:
-        self._going: dict[Path, tuple[TaskID, RunFolder, str]] = {}
-        super().__init__(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            console=Console(stderr=True, quiet=not shown),
-            refresh_per_second=1,
-            transient=True,
-            disable=not shown,
-        )
-        self._runs, self._finished = runs, finished
-        self._overall = self.add_task("runs", total=runs, completed=finished)
-        if finished:
-            self.console.print(Text(f"Resuming: {finished} of {runs} runs are done."))
+@dataclass(frozen=True)
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    curve: tuple[Point, ...] = ()
+    episodes: int = 0
 
-    def begin(self, spec: RunSpec, files: RunFolder) -> None:
-        bar = self.add_task(str(spec), total=spec.evaluations or spec.timesteps)
-        self._going[spec.path] = bar, files, "episodes" if spec.evaluations else "steps"
 
-    def end(self, outcome: RunResult | RunFailure) -> None:
-        self.remove_task(self._going.pop(outcome.spec.path)[0])
-        self._finished += 1
-        self.advance(self._overall)
-        news = (
-            f"score {number(outcome.score)}" if isinstance(outcome, RunResult) else f"failed. {outcome.error}"
-        )
-        self.console.print(Text(f"[{self._finished}/{self._runs}] {outcome.spec}: {news}"), soft_wrap=True)
+def add_line(files: RunFolder, steps: int, seconds: float, episodes: int, score: float | None = None) -> None:
+    """With a score the line is a point of the curve."""
+    with files.progress.open("a", encoding="utf-8") as file:
+        # The break comes first, in case a kill cut the last line short.
+        file.write("\n" + json.dumps([steps, seconds, episodes, score]))
 
-    def get_renderables(self) -> Iterable[RenderableType]:
-        for bar, files, unit in list(self._going.values()):
-            # This runs in Rich's thread, and the run may end meanwhile.
-            with suppress(OSError, ValueError, KeyError):
-                self.update(bar, completed=json.loads(files.progress.read_bytes())[unit])
-        return super().get_renderables()
+
+def read_progress(files: RunFolder) -> Progress:
+    """The last line, and the curve without the points that a later start went back behind."""
+    # Version 0.1 kept one record.
+    progress = read_record(files.progress.with_suffix(".json"), Progress) or Progress()
+    for steps, seconds, episodes, score in _lines(files.progress):
+        curve = tuple(point for point in progress.curve if point.steps <= steps)
+        added = () if score is None else (Point(steps, seconds, score, episodes),)
+        progress = Progress(steps, seconds, curve + added, episodes)
+    return progress
+
+
+def spent(files: RunFolder, in_episodes: bool) -> int:
+    lines = _lines(files.progress, _TAIL_BYTES)
+    steps, _, episodes, _ = lines[-1] if lines else (0, 0, 0, None)
+    return episodes if in_episodes else steps
+
+
+def _lines(path: Path, last_bytes: int | None = None) -> list[tuple[int, float, int, float | None]]:
+    lines = []
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - last_bytes) if last_bytes else 0)
+        for line in file.read().split(b"\n")[1:]:
+            with suppress(ValueError):
+                lines.append(tuple(json.loads(line)))
+    return lines

@@ -1,10 +1,10 @@
 """What a run is, what it gave, and the JSON files that hold both."""
 
 import json
-import os
 import re
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from cgp_gym.basics.files import write_file
 from cgp_gym.envs import EnvSettings
 
 T = TypeVar("T")
@@ -29,9 +30,17 @@ class Scoring:
 
 @dataclass(frozen=True)
 class RunSpec:
-    """All that decides a run's result. `agent` is the user's name for `base` with these `settings`.
+    """All that decides a run's result.
 
-    With `evaluations` the budget is that many episodes, and `timesteps` is the most that they can take.
+    Attributes:
+        env_id: The environment's id, or the name of the function that makes it.
+        agent, base, settings: The user's name for the agent, the built-in agent or function behind that
+            name, and every one of its settings.
+        timesteps: The budget. With `evaluations`, the most steps that so many episodes can take.
+        env, frames_per_step: The environment's settings, and its mean frames in a step.
+        scoring: The test's `episodes` and `eval_seed`, and the curve's `curve_points` and `curve_episodes`.
+        agent_code, env_code: Fingerprints of the user's code in either, or None if it holds none.
+        env_behaviour: A checksum of a short replay of the environment.
     """
 
     env_id: str
@@ -44,6 +53,20 @@ class RunSpec:
     frames_per_step: float
     scoring: Scoring
     evaluations: int | None = None
+    agent_code: str | None = None
+    env_code: str | None = None
+    env_behaviour: str | None = None
+
+    @property
+    def is_first_format(self) -> bool:
+        """Whether version 0.1 recorded this run. It had other defaults, and took no fingerprints."""
+        return self.env_behaviour is None
+
+    @property
+    def protocol(self) -> str:
+        """Equal for runs whose scores can be compared, or averaged over games."""
+        env = replace(self.env, id=None, gym_kwargs={})
+        return repr((self.evaluations or self.timesteps, bool(self.evaluations), env, self.scoring))
 
     @property
     def budget(self) -> str:
@@ -68,16 +91,20 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Progress:
-    steps: int = 0
-    seconds: float = 0.0
-    curve: tuple[Point, ...] = ()
-    episodes: int = 0
-
-
-@dataclass(frozen=True)
 class RunResult:
-    """A finished run. `steps` and `seconds` are what training used; `returns` are the test episodes'."""
+    """A finished run, as its `result.json` holds it. `score` is its mean test return.
+
+    Attributes:
+        returns, lengths, episode_seeds: One for each test episode. `identical` says that all were the same.
+        curve: The evaluations during training, each with `steps`, `seconds` and `score`.
+        steps, seconds: What training used, without `evaluation_seconds`.
+        seconds_per_action: The median time of `predict`.
+        observes, size, size_unit, device, program, details: As in `Trained`.
+        notes: Warnings, and remarks such as that it overspent.
+        versions: Those of the libraries. "emulator" says whether ALE was its unmodified wheel.
+        stalled: On Atari, the test episodes that reached the cap with no reward in their last quarter.
+        files_read: The checksum of each file that the user's code read.
+    """
 
     spec: RunSpec
     returns: list[float]
@@ -97,17 +124,40 @@ class RunResult:
     details: dict[str, Any]
     notes: list[str]
     versions: dict[str, str]
+    stalled: int = 0
+    files_read: dict[str, str] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
         return fmean(self.returns)
 
+    @property
+    def stalls(self) -> bool:
+        """Whether at least half of the test episodes stalled."""
+        return 2 * self.stalled >= len(self.returns)
+
 
 @dataclass(frozen=True)
 class RunFailure:
+    """A run that raised, or whose worker died. `error` is the message, and `trace` the traceback."""
+
     spec: RunSpec
     error: str
     trace: str = ""
+
+
+Finished = TypeVar("Finished", bound=RunResult | RunFailure)
+
+
+def by_agent(runs: Iterable[Finished]) -> dict[str, list[Finished]]:
+    """Runs by their agent's name. Those of version 0.1 stand apart, as its agents differed."""
+    listed = list(runs)
+    later = {run.spec.agent for run in listed if not run.spec.is_first_format}
+    grouped: dict[str, list[Finished]] = {}
+    for run in listed:
+        apart = run.spec.is_first_format and run.spec.agent in later
+        grouped.setdefault(run.spec.agent + " (version 0.1)" * apart, []).append(run)
+    return grouped
 
 
 @dataclass(frozen=True)
@@ -131,7 +181,7 @@ class RunFolder:
 
     @property
     def progress(self) -> Path:
-        return self.path / "progress.json"
+        return self.path / "progress.jsonl"
 
     @property
     def result(self) -> Path:
@@ -155,10 +205,9 @@ def name_of(value: Any) -> Any:
 
 
 def write_record(path: Path, record: object) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    partial.write_text(json.dumps(as_data(record), indent=1) + "\n", encoding="utf-8")
-    partial.replace(path)
+    """A line for each field, which keeps files small and their differences readable."""
+    lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in as_data(record).items())
+    write_file(path, "{\n " + ",\n ".join(lines) + "\n}\n")
 
 
 def read_record(path: Path, kind: type[T]) -> T | None:

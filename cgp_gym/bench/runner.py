@@ -1,123 +1,130 @@
 """Running a list of jobs in a folder: skipping what is done, and outliving what fails."""
 
-import shutil
+import sys
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, wait
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import cloudpickle
-from filelock import FileLock, Timeout
-
-from cgp_gym.bench.clashes import check_same_run
+from cgp_gym.basics.files import write_file
+from cgp_gym.basics.folders import sole_use
+from cgp_gym.basics.pickling import pickled_as_it_is
+from cgp_gym.bench.bars import RunBars
+from cgp_gym.bench.execution import execute
+from cgp_gym.bench.memory import usable_memory
+from cgp_gym.bench.outputs import Outputs
 from cgp_gym.bench.plan import Job
-from cgp_gym.bench.pools import Pending, Pool, open_pool
-from cgp_gym.bench.progress import RunBars
-from cgp_gym.bench.records import (
-    RunFailure,
-    RunFolder,
-    RunResult,
-    RunSpec,
-    as_data,
-    read_record,
-    write_record,
-)
+from cgp_gym.bench.provenance import fingerprinted
+from cgp_gym.bench.records import RunFailure, RunFolder, write_record
+from cgp_gym.bench.store import RunOutcome, finished_runs, prepared_folder
+from cgp_gym.rollout.backends import local_workers, open_pool
+from cgp_gym.rollout.errands import Errands
+from cgp_gym.rollout.worker import WorkerLostError
+
+# About what torch and an emulator take, before any replay buffer.
+_WORKER_BYTES = 2**30
 
 
 def run_jobs(
-    jobs: list[Job], out: Path, *, n_workers: int = -1, backend: str = "process", progress_bar: bool = False
-) -> list[RunResult | RunFailure]:
-    """One outcome for each job, in order. The same call again does only what is unfinished."""
-    with _sole_use(out):
-        earlier = finished_runs(jobs, out)
-        outcomes: dict[Path, RunResult | RunFailure] = {result.spec.path: result for result in earlier}
+    jobs: list[Job],
+    out: Path,
+    *,
+    n_workers: int = -1,
+    backend: str = "process",
+    progress_bar: bool = False,
+    outputs: Outputs | None = None,
+    publish: Callable[[list[RunOutcome]], object] = lambda _: None,
+) -> list[RunOutcome]:
+    """One outcome for each job, in order. The same call again does only what is unfinished.
+
+    Nothing runs if `outputs` could not be written. `publish` is called while the folder is still locked.
+    """
+    with sole_use(out):
+        if outputs is not None:
+            outputs.check(out)
+        found: dict[Path, RunOutcome] = {result.spec.path: result for result in finished_runs(jobs, out)}
+        if outputs is not None:
+            outputs.claim(out)
         # Seed by seed, so that a stopped experiment has some runs of every agent.
-        waiting = sorted(
-            (job for job in jobs if job.spec.path not in outcomes), key=lambda job: job.spec.seed
-        )
+        waiting = sorted((job for job in jobs if job.spec.path not in found), key=lambda job: job.spec.seed)
         if waiting:
-            if (backend, n_workers) != ("process", 1):
-                _check_jobs_travel(waiting)
-            bars = RunBars(len(jobs), len(earlier), progress_bar)
-            with closing(open_pool(waiting, backend, n_workers)) as pool, bars:
-                outcomes |= {one.spec.path: one for one in _outcomes(deque(waiting), out, pool, bars)}
-    return [outcomes[job.spec.path] for job in jobs]
+            bars = RunBars(len(jobs), len(found), progress_bar)
+            code = {id(part): part for job in jobs for part in job.code}
+            with (
+                fingerprinted(list(code.values())),
+                closing(_workers(waiting, backend, n_workers)) as pool,
+                bars,
+            ):
+                found |= {one.spec.path: one for one in _outcomes(deque(waiting), out, pool, bars)}
+        outcomes = [found[job.spec.path] for job in jobs]
+        publish(outcomes)
+    return outcomes
 
 
-def finished_runs(jobs: list[Job], out: Path) -> list[RunResult]:
-    """The results that the folder holds. Raises if one of these runs is there with other settings."""
-    results = []
-    for job in jobs:
-        files = RunFolder(out, job.spec.path)
-        result = read_record(files.result, RunResult)
-        saved = result.spec if result else read_record(files.spec, RunSpec)
-        # Changing a setting is how a failed run is mended.
-        protected = result is not None or not files.error.exists()
-        if saved and protected:
-            check_same_run(saved, job.spec, files)
-        if result:
-            results.append(result)
-    return results
+class _ThisProcess:
+    """Stands in for `Errands` when there is one worker."""
+
+    size = 1
+
+    def submit(self, function: Callable[[], Any], gpu: bool = False) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function())
+        return future
+
+    def close(self) -> None:
+        """There is no worker to end."""
 
 
-def _outcomes(waiting: deque[Job], out: Path, pool: Pool, bars: RunBars) -> Iterator[RunResult | RunFailure]:
-    going: dict[Pending, tuple[Job, RunFolder]] = {}
+def _workers(jobs: list[Job], backend: str, n_workers: int) -> Errands | _ThisProcess:
+    if (backend, n_workers) == ("process", 1):
+        return _ThisProcess()
+    for job in {(job.spec.env_id, job.spec.agent): job for job in jobs}.values():
+        try:
+            pickled_as_it_is(job)
+        except Exception as error:
+            raise ValueError(
+                f"{job.spec.agent!r} on {job.spec.env_id} cannot be sent to workers ({error}). "
+                "Create such objects inside the function that uses them, or use n_workers=1."
+            ) from error
+    if (backend, n_workers) == ("process", -1) and sys.platform != "win32":
+        fitting = usable_memory() // (_WORKER_BYTES + max(job.buffer_bytes for job in jobs))
+        n_workers = max(1, min(local_workers(-1), fitting))
+    return Errands(open_pool(backend, n_workers))
+
+
+def _outcomes(
+    waiting: deque[Job], out: Path, pool: Errands | _ThisProcess, bars: RunBars
+) -> Iterator[RunOutcome]:
+    going: dict[Future[RunOutcome], tuple[Job, RunFolder]] = {}
     while waiting or going:
         while waiting and len(going) < pool.size:
             job = waiting.popleft()
-            files = _prepared_folder(job, out)
-            bars.begin(job.spec, files)
-            going[pool.submit(job, files)] = job, files
+            files, moved = prepared_folder(job, out)
+            bars.begin(job.spec, files, moved)
+            going[pool.submit(partial(execute, job, files), gpu=job.learner.neural)] = job, files
         for future in wait(going, return_when=FIRST_COMPLETED).done:
             job, files = going.pop(future)
             outcome = _outcome(future, job)
-            if isinstance(outcome, RunFailure):
-                files.error.write_text(outcome.trace, encoding="utf-8")
-            elif not files.result.exists():
-                # The worker's node does not share this disk.
-                write_record(files.result, outcome)
             bars.end(outcome)
+            if isinstance(outcome, RunFailure):
+                write_file(files.error, f"{outcome.trace}\n{' '.join(outcome.error.split())}\n")
+            else:
+                if not files.result.exists():
+                    # The worker's node does not share this disk.
+                    write_record(files.result, outcome)
+                # Windows refuses while the file is being read.
+                with suppress(OSError):
+                    files.progress.unlink()
             yield outcome
 
 
-def _prepared_folder(job: Job, out: Path) -> RunFolder:
-    files = RunFolder(out, job.spec.path)
-    saved = read_record(files.spec, RunSpec)
-    if saved is not None and as_data(saved) != as_data(job.spec):
-        shutil.rmtree(files.path)
-    files.error.unlink(missing_ok=True)
-    write_record(files.spec, job.spec)
-    return files
-
-
-def _outcome(future: Pending, job: Job) -> RunResult | RunFailure:
+def _outcome(future: Future[RunOutcome], job: Job) -> RunOutcome:
     error = future.exception()
     if error is None:
         return future.result()
+    cause = f"Its worker was lost ({error})" if isinstance(error, WorkerLostError) else repr(error)
     advice = "It may have crashed or run out of memory; with one worker it runs in this process."
-    return RunFailure(job.spec, f"Its worker was lost ({type(error).__name__}). {advice}", str(error))
-
-
-def _check_jobs_travel(jobs: list[Job]) -> None:
-    for job in jobs:
-        try:
-            cloudpickle.dumps(job)
-        except Exception as error:
-            raise ValueError(
-                f"Agent {job.spec.agent!r} cannot be sent to workers ({error}). "
-                "Create such objects inside its function, or use n_workers=1."
-            ) from error
-
-
-@contextmanager
-def _sole_use(out: Path) -> Iterator[None]:
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(out / ".lock", timeout=1).acquire()
-    except Timeout:
-        raise ValueError(
-            f"Another experiment is running in {out}. Wait for it, or choose another folder."
-        ) from None
-    with held:
-        yield
+    return RunFailure(job.spec, f"{cause}. {advice}", str(error.__cause__ or ""))

@@ -11,6 +11,8 @@ from scipy import stats
 FEWEST_FOR_INTERVAL = 3
 LEVEL = 0.05
 _RESAMPLES = 9_999
+# With more runs than this the normal approximation is as good, and counting is slow.
+_MOST_FOR_EXACT = 120
 
 
 class RankTest(NamedTuple):
@@ -41,18 +43,30 @@ def bootstrap_interval(scores: Sequence[float]) -> tuple[float, float] | None:
 
 
 def mann_whitney(first: Sequence[float], second: Sequence[float]) -> RankTest | None:
-    """The two-sided test, or None if no outcome of so few runs could be significant."""
+    """The exact two-sided test, or None if no outcome of so few runs could be significant."""
     orders, pairs = math.comb(len(first) + len(second), len(first)), len(first) * len(second)
     if 2 / orders > LEVEL:
         return None
-    distinct = len({*first, *second})
-    if distinct == 1:
-        return RankTest(pairs / 2, 1.0, 0.5)
-    # With ties SciPy turns to the normal approximation, which is poor for a few runs.
-    few_with_ties = distinct < len(first) + len(second) and orders <= _RESAMPLES
-    method = stats.PermutationMethod(n_resamples=_RESAMPLES) if few_with_ties else "auto"
-    u, p = map(float, stats.mannwhitneyu(first, second, method=method))
+    ranks = stats.rankdata([*first, *second])
+    u = float(ranks[: len(first)].sum() - len(first) * (len(first) + 1) / 2)
+    if np.ptp(ranks) == 0:
+        p = 1.0
+    elif len(ranks) <= _MOST_FOR_EXACT:
+        # Tied ranks are halves.
+        p = _exact_p((2 * ranks).astype(int).tolist(), len(first))
+    else:
+        p = float(stats.mannwhitneyu(first, second).pvalue)
     return RankTest(min(u, pairs - u), p, u / pairs)
+
+
+def _exact_p(ranks: list[int], size: int) -> float:
+    """Counts all ways to draw `size` of the ranks, by their sum. SciPy's own count ignores ties."""
+    ways = np.zeros((size + 1, sum(ranks) + 1))
+    ways[0, 0] = 1
+    for rank in ranks:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    seen = sum(ranks[:size])
+    return min(1.0, float(2 * min(ways[size, : seen + 1].sum(), ways[size, seen:].sum()) / ways[size].sum()))
 
 
 def signed_rank(differences: Sequence[float]) -> float | None:

@@ -9,9 +9,12 @@ from random import Random
 from typing import Any
 
 import gymnasium as gym
+from ale_py.env import AtariEnv
 
 from cgp_gym.basics.seeds import generator, training_seed
-from cgp_gym.bench.records import Point, Progress, RunFolder, RunSpec, read_record, write_record
+from cgp_gym.bench.progress import add_line, read_progress
+from cgp_gym.bench.records import Point, RunFolder, RunSpec
+from cgp_gym.bench.stalls import StallCounter
 from cgp_gym.evaluation.policies import Policy
 from cgp_gym.evaluation.scoring import Evaluation, evaluate
 from cgp_gym.training.logs import Logger
@@ -22,7 +25,16 @@ _PROGRESS_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Trained:
-    """A policy that takes the shared environment's observations, and what the report says of it."""
+    """What an agent's function may return in place of a bare policy, to fill in the report's columns.
+
+    Attributes:
+        policy: Anything with SB3's `predict`, which takes the shared environment's own observations.
+        observes: What it sees of them, in words.
+        size, size_unit: The model's size, such as 4,610 parameters.
+        device: Where it trained, such as "cpu".
+        program: The policy as text, if it can be read.
+        details: Anything else that JSON can hold, for `result.json`.
+    """
 
     policy: Policy
     observes: str = "not stated"
@@ -34,9 +46,15 @@ class Trained:
 
 
 class Task:
-    """One run, as its agent sees it.
+    """One run, as its agent sees it. An agent of your own is a function of this that returns a policy:
+
+        def a2c(task):
+            model = A2C("MlpPolicy", task.make_env(), seed=task.seed)
+            return model.learn(task.timesteps, callback=task.callback)
 
     Attributes:
+        seed: The run's seed.
+        settings: The agent's other keys, as in `{"base": a2c, "gamma": 0.9}`.
         timesteps: The budget.
         evaluations: If set, the budget is this many episodes instead, and `episodes` counts them.
         steps: The steps taken so far in all environments from `make_env`.
@@ -60,7 +78,7 @@ class Task:
         self.env = build()
         self._scoring, self._build, self._files = spec.scoring, build, files
         self._made: list[Env] = []
-        self._resumed_at = 0
+        self._resumed_at, self._has_saved = 0, False
         self._started = self._saved_at = time.perf_counter()
 
     def make_env(self) -> Env:
@@ -89,7 +107,7 @@ class Task:
 
     def resume(self, steps: int) -> None:
         """Picks up the curve and the clock, for an agent that has loaded a checkpoint from that step."""
-        earlier = read_record(self._files.progress, Progress) or Progress()
+        earlier = read_progress(self._files)
         self.steps = self._resumed_at = steps
         self.curve = [
             point for point in earlier.curve if point.steps <= steps and point.steps < self.timesteps
@@ -114,9 +132,6 @@ class Task:
     def logger(self) -> Logger:
         """Writes to the run's TensorBoard folder. SB3's `set_logger` takes it."""
         with self.untimed():
-            if not self._resumed_at:
-                for stale in self._files.logs.glob("events.out.tfevents.*"):
-                    stale.unlink()
             return Logger(self._files.logs, self._resumed_at)
 
     @contextmanager
@@ -131,12 +146,18 @@ class Task:
         with self.testing():
             return evaluate(policy, self._test_env, episodes=episodes, seed=self._scoring.eval_seed)
 
+    @property
+    def stalled(self) -> int:
+        """How many of all test episodes so far have stalled."""
+        with self.untimed():
+            return self._test_env.stalled if isinstance(self._test_env, StallCounter) else 0
+
     def add_point(self, returns: list[float], lengths: list[int]) -> None:
         self.curve.append(Point(self.steps, self.seconds, sum(returns) / len(returns), self.episodes))
         self.logger.record("eval/mean_reward", self.curve[-1].score)
         self.logger.record("eval/mean_ep_length", sum(lengths) / len(lengths))
         self.logger.dump(self.steps)
-        self._save_progress()
+        self._save_progress(self.curve[-1])
 
     def close(self) -> None:
         for resource in (self.env, *self._made, vars(self).get("_test_env"), vars(self).get("logger")):
@@ -145,16 +166,20 @@ class Task:
 
     @cached_property
     def _test_env(self) -> Env:
-        return self._build()
+        env = self._build()
+        return StallCounter(env) if isinstance(env.unwrapped, AtariEnv) else env
 
     def _stretch(self, moment: "Point | Task") -> int:
         spent = moment.episodes if self.evaluations else moment.steps
         return spent * self._scoring.curve_points // (self.evaluations or self.timesteps)
 
-    def _save_progress(self) -> None:
-        write_record(
-            self._files.progress, Progress(self.steps, self.seconds, tuple(self.curve), self.episodes)
-        )
+    def _save_progress(self, point: Point | None = None) -> None:
+        if not self._has_saved:
+            # This line voids the points that an earlier attempt made after its checkpoint.
+            add_line(self._files, self._resumed_at, self.seconds, self.episodes)
+            self._has_saved = True
+        seconds, score = (point.seconds, point.score) if point else (self.seconds, None)
+        add_line(self._files, self.steps, seconds, self.episodes, score)
         self._saved_at = time.perf_counter()
 
 

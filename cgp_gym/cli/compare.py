@@ -8,18 +8,24 @@ from typer import Argument, Exit, Option
 
 from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky
 
+_ENVS = (
+    "Ids, with spaces; a suite: atari-100k, atari-5, atari-57 or control; a .toml file; "
+    "or a folder of results, to report them again."
+)
+
 
 def compare(
-    envs: Annotated[list[str], Argument(help="Ids, with spaces, or a .toml file.", show_default=False)],
+    envs: Annotated[list[str], Argument(help=_ENVS, show_default=False)],
     agents: Annotated[
         str | None,
         Option(
-            help="Any of cgp, reimpl, reeval, tourn, neat, dqn, ppo, random, constant.",
+            help="Any of cgp, blind, reimpl, reeval, tourn, neat, dqn, ppo, random, constant.",
             show_default="cgp,dqn",
         ),
     ] = None,
+    games: Annotated[str | None, Option(help="A part of a suite, such as Pong,Boxing.")] = None,
     timesteps: Annotated[int | None, Option(help="Each run's budget.", show_default="100000")] = None,
-    seeds: Annotated[int | None, Option(help="Runs of each agent.", show_default="3")] = None,
+    seeds: Annotated[int | None, Option(help="Runs of each agent.", show_default="5")] = None,
     out: Annotated[Path, Option(help="The experiment's folder.")] = Path("results"),
     sticky: Sticky = None,
     noop_max: NoopMax = None,
@@ -41,6 +47,7 @@ def compare(
 ) -> None:
     """Train and score agents under identical randomness. The same command again resumes."""
     from cgp_gym import bench
+    from cgp_gym.bench.suites import suite_named
 
     files = [name for name in envs if name.lower().endswith(".toml")]
     if len(files) > 1:
@@ -48,6 +55,7 @@ def compare(
     flags = _given(
         envs=[name for name in envs if name not in files] or None,
         agents=agents,
+        games=games,
         timesteps=timesteps,
         seeds=seeds,
         noise=_given(
@@ -62,6 +70,10 @@ def compare(
         curve_points=curve_points,
         curve_episodes=curve_episodes,
     )
+    if len(envs) == 1 and not suite_named(envs) and Path(envs[0], "runs").is_dir():
+        if set(flags) > {"envs", "noise"} or flags["noise"] or dry_run:
+            raise ValueError(f"{envs[0]} is a folder of results. To add runs to it, pass it as --out.")
+        return bench.Comparison.load(envs[0]).report()
     experiment = bench.Experiment.from_toml(files[0], **flags) if files else bench.Experiment.of(flags)
     try:
         comparison = bench.compare(experiment, out=out, n_workers=workers, backend=backend, dry_run=dry_run)

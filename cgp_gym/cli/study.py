@@ -76,7 +76,7 @@ def determinism(
 ) -> None:
     """Hausknecht and Stone (2015): which noise derails a memorizing agent, and spares a robust one?"""
     from cgp_gym.bench import DeterminismDesign
-    from cgp_gym.bench.studies.games import classic_games
+    from cgp_gym.bench.games import classic_games
 
     design = DeterminismDesign(
         games=classic_games() if games is None else games,

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import cloudpickle
-
+from cgp_gym.basics.pickling import pickled_as_it_is
 from cgp_gym.rollout.failure import Failure
 from cgp_gym.rollout.worker import Errand, WorkerHandle, WorkerPool
 
@@ -22,7 +21,7 @@ class Errands:
 
     def submit(self, function: Callable[[], Any], gpu: bool = False) -> Future[Any]:
         """The future raises what the function raised, or `WorkerLostError`."""
-        return self._threads.submit(self._run, Errand(cloudpickle.dumps(function)), gpu)
+        return self._threads.submit(self._run, Errand(pickled_as_it_is(function)), gpu)
 
     def close(self) -> None:
         """Ends the workers, and with them any errand that is still going."""

@@ -10,7 +10,7 @@ from cgp_gym.bench.report.summary import Entry, Section
 
 def mean_line(curves, evaluations):
     spec, axes = SimpleNamespace(evaluations=evaluations), Figure().add_subplot()
-    entry = Entry(spec, [SimpleNamespace(curve=curve) for curve in curves])
+    entry = Entry("agent", spec, [SimpleNamespace(curve=curve) for curve in curves])
     _draw_curves(axes, Section(spec, [entry]), lambda point: point.steps)
     return axes.lines[0].get_xydata().tolist()
 

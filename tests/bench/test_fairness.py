@@ -10,7 +10,8 @@ from stable_baselines3 import DQN, PPO
 
 from cgp_gym import Noise, make_env
 from cgp_gym.bench import Experiment
-from cgp_gym.bench.agents.views import Viewed, ViewingPolicy, view_of
+from cgp_gym.bench.agents.adapters import Adapted, AdaptedPolicy
+from cgp_gym.bench.agents.views import view_of
 from cgp_gym.bench.agents.zoo import DQN_KEYS, PPO_KEYS
 from cgp_gym.bench.plan import plan
 from cgp_gym.bench.runner import run_jobs
@@ -27,7 +28,7 @@ def test_a_network_s_view_changes_nothing_in_the_emulator():
     noise = Noise(sticky=0.25, noop_max=30, epsilon_repeat=0.05, epsilon_greedy=0.05)
     shared, viewed = (
         make_env("ALE/MsPacman-v5", noise=noise),
-        Viewed(make_env("ALE/MsPacman-v5", noise=noise)),
+        Adapted(make_env("ALE/MsPacman-v5", noise=noise)),
     )
     view = view_of(shared)
     sight = view.see(shared.reset(seed=3)[0], None)
@@ -51,7 +52,7 @@ def test_pixel_dqn_trains_and_is_tested_on_the_frames_that_it_trained_on(tmp_pat
     assert result.spec.env.noise.sticky == 0.25
 
     env = make_env("ALE/Boxing-v5")
-    policy = ViewingPolicy(DQN.load(next(tmp_path.rglob("model.zip"))), view_of(env))
+    policy = AdaptedPolicy(DQN.load(next(tmp_path.rglob("model.zip"))), env)
     screen, _ = env.reset(seed=0)
     _, state = policy.predict(screen, policy.predict(screen)[1], np.array([False]))
     assert [frame.any() for frame in state] == [False, False, True, True]
@@ -118,8 +119,9 @@ def test_evaluating_for_the_curve_does_not_change_what_is_learned(tmp_path):
 
 
 def test_every_accepted_setting_is_one_that_sb3_takes():
-    assert set(DQN_KEYS) <= set(inspect.signature(DQN).parameters)
-    assert set(PPO_KEYS) - {"n_envs", "normalize"} <= set(inspect.signature(PPO).parameters)
+    own = {"selection", "explore_in_tests"}
+    assert set(DQN_KEYS) - own <= set(inspect.signature(DQN).parameters)
+    assert set(PPO_KEYS) - own - {"n_envs", "normalize"} <= set(inspect.signature(PPO).parameters)
 
 
 def test_torch_has_one_thread_in_this_process_as_in_a_worker(tmp_path):

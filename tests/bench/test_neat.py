@@ -9,7 +9,8 @@ from gymnasium.envs.registration import EnvSpec
 from cgp_gym.bench import Experiment
 from cgp_gym.bench.agents.networks import species_sizes
 from cgp_gym.bench.plan import plan
-from cgp_gym.bench.records import Progress, read_record
+from cgp_gym.bench.progress import read_progress
+from cgp_gym.bench.records import RunFolder
 from cgp_gym.bench.runner import run_jobs
 
 NEAT = {"neat": {"population": 10}}
@@ -83,7 +84,7 @@ def test_a_slow_warm_up_does_not_cost_a_resumed_run_its_curve(tmp_path, watched,
     watched.stop = 1_300
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, NEAT, "Watched-v0", timesteps=1_500, max_frames=10)
-    before = read_record(next(tmp_path.rglob("progress.json")), Progress)
+    before = read_progress(RunFolder(tmp_path, "Watched-v0/neat_seed0"))
     (resumed,) = run(tmp_path, NEAT, "Watched-v0", timesteps=1_500, max_frames=10)
     assert len(before.curve) == 2
     assert tuple(resumed.curve[:-1]) == before.curve

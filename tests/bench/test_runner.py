@@ -111,7 +111,7 @@ def test_a_node_with_its_own_disk_never_resumes_another_run_s_checkpoint(tmp_pat
         return execute(job, RunFolder(tmp_path, job.spec.path))
 
     assert on_node(100).steps == 100
-    assert "holds a run with other settings" in on_node(200).error
+    assert "holds a run with different settings" in on_node(200).error
     assert on_node(100).steps == 100
 
 

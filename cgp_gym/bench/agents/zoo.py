@@ -4,14 +4,16 @@ import math
 import tomllib
 from functools import partial
 from importlib.resources import files
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import numpy as np
+from gymnasium.envs.registration import parse_env_id
+from gymnasium.spaces import Box, Dict, Discrete
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from cgp_gym.basics.checks import typed_table
+from cgp_gym.bench.agents.controls import Controls
 from cgp_gym.bench.agents.learner import Learner, Settings, require_discrete_actions
-from cgp_gym.bench.agents.views import ScreenView, view_of
+from cgp_gym.bench.agents.views import view_of
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
 
@@ -24,6 +26,8 @@ _COMMON_KEYS: dict[str, Any] = {
     "max_grad_norm": PositiveFloat,
     "policy_kwargs": dict[str, Any],
     "device": str,
+    "selection": Annotated[float, Field(ge=0, le=0.5)],
+    "explore_in_tests": bool,
 }
 DQN_KEYS: dict[str, Any] = _COMMON_KEYS | {
     "buffer_size": PositiveInt,
@@ -40,7 +44,7 @@ DQN_KEYS: dict[str, Any] = _COMMON_KEYS | {
 }
 PPO_KEYS: dict[str, Any] = _COMMON_KEYS | {
     "n_envs": PositiveInt,
-    "normalize": bool,
+    "normalize": bool | Literal["rewards"],
     "n_steps": PositiveInt,
     "n_epochs": PositiveInt,
     "gae_lambda": _Share,
@@ -55,18 +59,38 @@ PPO_KEYS: dict[str, Any] = _COMMON_KEYS | {
 }
 _FEWEST_UPDATES = 10
 _FEWEST_TARGET_UPDATES = 100
+# The share of the budget that chooses the best network. A smaller budget leaves too little to choose by.
+_SELECTION, _SMALLEST_BUDGET_WITH_SELECTION = 0.1, 1_000
 
 
-def _published(algorithm: str, source: EnvSource) -> dict[str, Any]:
+def _published(algorithm: str, source: EnvSource, timesteps: int) -> dict[str, Any]:
+    """The Zoo's set for any version of the task. Raises for spaces that no network can take."""
     tables = tomllib.loads(files(__package__).joinpath("zoo.toml").read_text("utf-8"))[algorithm]
-    like_atari = source.is_atari or isinstance(view_of(source.env), ScreenView)
-    return dict(tables.get("atari" if like_atari else source.settings.id, tables["other"]))
+    view, controls = view_of(source.env), Controls(source.env.action_space)
+    namespace, task, _ = parse_env_id(source.settings.id or "other")
+    if namespace is not None or task not in tables:
+        task = "atari" if source.is_atari or view.has_screen else "other"
+    return {
+        "selection": _SELECTION if timesteps >= _SMALLEST_BUDGET_WITH_SELECTION else 0.0,
+        "explore_in_tests": source.is_atari and isinstance(controls.space, Discrete),
+        **tables[task],
+    }
+
+
+def _merged(zoo: dict[str, Any], given: Settings, source: EnvSource) -> dict[str, Any]:
+    """The user's values over the Zoo's, also within `policy_kwargs`."""
+    settings = {**zoo, **given}
+    if "policy_kwargs" in given:
+        settings["policy_kwargs"] = zoo.get("policy_kwargs", {}) | given["policy_kwargs"]
+    if settings["explore_in_tests"] and not isinstance(source.env.action_space, Discrete):
+        raise ValueError("explore_in_tests needs discrete actions. Leave it out.")
+    return settings
 
 
 def _dqn_settings(given: Settings, source: EnvSource, timesteps: int) -> Settings:
     given = typed_table(given, DQN_KEYS, "its settings")
     require_discrete_actions(source)
-    zoo = _published("dqn", source)
+    zoo = _published("dqn", source, timesteps)
     tuned_for = zoo.pop("tuned_for")
     train_freq = min(zoo["train_freq"], max(1, timesteps // _FEWEST_UPDATES))
     if zoo["gradient_steps"] > 0:
@@ -78,10 +102,10 @@ def _dqn_settings(given: Settings, source: EnvSource, timesteps: int) -> Setting
             zoo["target_update_interval"], max(1, timesteps // _FEWEST_TARGET_UPDATES)
         ),
         "train_freq": train_freq,
-        # This halves the buffer. SB3's n-step buffer lacks it.
-        "optimize_memory_usage": isinstance(view_of(source.env), ScreenView) and given.get("n_steps", 1) == 1,
+        # This halves the buffer. SB3's buffers for n steps and for dictionaries lack it.
+        "optimize_memory_usage": view_of(source.env).network == "CnnPolicy" and given.get("n_steps", 1) == 1,
     }
-    settings = zoo | scaled | given
+    settings = _merged(zoo | scaled, given, source)
     if settings["learning_starts"] >= timesteps:
         raise ValueError(
             f"learning_starts is {settings['learning_starts']:,}, so it would learn nothing in "
@@ -92,7 +116,7 @@ def _dqn_settings(given: Settings, source: EnvSource, timesteps: int) -> Setting
 
 def _ppo_settings(given: Settings, source: EnvSource, timesteps: int) -> Settings:
     given = typed_table(given, PPO_KEYS, "its settings")
-    zoo = _published("ppo", source)
+    zoo = _published("ppo", source, timesteps)
     longest_rollout = max(2, timesteps // _FEWEST_UPDATES)
     n_envs = given.get("n_envs", min(zoo["n_envs"], longest_rollout // 2))
     n_steps = given.get("n_steps", min(zoo["n_steps"], max(2, longest_rollout // n_envs)))
@@ -102,14 +126,23 @@ def _ppo_settings(given: Settings, source: EnvSource, timesteps: int) -> Setting
             f"One rollout of n_envs × n_steps is {rollout:,} steps, more than the budget of {timesteps:,}. "
             "Lower them, or raise timesteps."
         )
-    minibatches = math.ceil(rollout / zoo["batch_size"])
-    scaled = {"n_envs": n_envs, "n_steps": n_steps, "batch_size": math.ceil(rollout / minibatches)}
-    return zoo | scaled | given
+    scaled = {"n_envs": n_envs, "n_steps": n_steps}
+    if rollout != zoo["n_envs"] * zoo["n_steps"]:
+        scaled["batch_size"] = math.ceil(rollout / math.ceil(rollout / zoo["batch_size"]))
+    settings = _merged(zoo | scaled, given, source)
+    view = view_of(source.env)
+    members = view.space.values() if isinstance(view.space, Dict) else [view.space]
+    if settings.get("normalize") is True and not all(isinstance(member, Box) for member in members):
+        raise ValueError(f'{view.space} cannot be normalised. Use normalize = "rewards".')
+    if settings.get("use_sde") and not isinstance(source.env.action_space, Box):
+        if given.get("use_sde"):
+            raise ValueError("use_sde needs continuous actions. Leave it out.")
+        settings["use_sde"] = False
+    return settings
 
 
 def _replay_bytes(settings: Settings, source: EnvSource) -> int:
-    space = view_of(source.env).space
-    sight = math.prod(space.shape or ()) * np.dtype(space.dtype).itemsize
+    sight = view_of(source.env).sight_bytes
     return int(settings["buffer_size"] * sight * (1 if settings["optimize_memory_usage"] else 2))
 
 

@@ -1,21 +1,29 @@
-"""An experiment's outputs: the CSV files, the page, and the terminal's table."""
+"""A comparison's outputs: the CSV files, the page, and the terminal's tables."""
 
 from collections.abc import Sequence
-from pathlib import Path
-
-from rich.console import Group
 
 from cgp_gym.bench.records import RunFailure, RunResult
-from cgp_gym.bench.report.page import render_page
-from cgp_gym.bench.report.sheets import write_curves, write_results
+from cgp_gym.bench.report.overview import overviews
+from cgp_gym.bench.report.page import render
+from cgp_gym.bench.report.sheets import curves_sheet, results_sheet
 from cgp_gym.bench.report.summary import summarise
 from cgp_gym.bench.report.terminal import terminal_summary
 
+__all__ = ["report_files", "terminal_summary"]
 
-def publish(outcomes: Sequence[RunResult | RunFailure], out: Path) -> Group:
-    """Writes the files, and returns what the terminal should show."""
-    write_results(outcomes, out / "results.csv")
-    write_curves([one for one in outcomes if isinstance(one, RunResult)], out / "curves.csv")
-    sections = summarise(outcomes)
-    (out / "report.html").write_text(render_page(sections), encoding="utf-8")
-    return terminal_summary(sections, out)
+
+def report_files(outcomes: Sequence[RunResult | RunFailure]) -> dict[str, str]:
+    """Each file's name and text."""
+    from cgp_gym.bench.report import figures
+
+    results = [one for one in outcomes if isinstance(one, RunResult)]
+    parts = []
+    for overview in overviews(outcomes):
+        parts += [overview.aggregates, figures.profiles(overview), overview.scores]
+    return {
+        "results.csv": results_sheet(outcomes),
+        "curves.csv": curves_sheet(results),
+        "report.html": render(
+            "comparison.html", results, sections=summarise(outcomes), figures=figures, parts=parts
+        ),
+    }

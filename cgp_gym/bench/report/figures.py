@@ -14,6 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from cgp_gym.bench.records import Point
+from cgp_gym.bench.report.overview import Overview
+from cgp_gym.bench.report.parts import Part
 from cgp_gym.bench.report.summary import Entry, Section
 
 _Reading = Callable[[Point], float]
@@ -73,11 +75,27 @@ def box_plot(section: Section) -> str:
         )
         for row, (entry, shade) in enumerate(_coloured(section)):
             axes.plot(entry.scores, [row] * len(entry.scores), "o", color=shade, alpha=0.7)
-        axes.set_yticks(rows, [textwrap.fill(entry.spec.agent, 28, max_lines=2) for entry in section.scored])
+        axes.set_yticks(rows, [textwrap.fill(entry.name, 28, max_lines=2) for entry in section.scored])
         axes.invert_yaxis()
         axes.set_xlabel("Test score")
 
     return as_image(draw, (10.4, 0.9 + 0.4 * len(section.scored)))
+
+
+def profiles(overview: Overview) -> Part:
+    def draw(axes: Axes) -> None:
+        levels = np.linspace(-0.25, 2, 451)
+        lines = [
+            axes.plot(levels, found.profile(levels), color=colour(index), drawstyle="steps-post")[0]
+            for index, found in enumerate(overview.agents.values())
+        ]
+        axes.legend(
+            lines, [textwrap.shorten(name, 40) or name[:40] for name in overview.agents], frameon=False
+        )
+        axes.set(xlabel="Human-normalised score", ylabel="Share of runs above it", ylim=(-0.02, 1.02))
+
+    note = "A curve that lies above another everywhere belongs to the better agent, by any threshold."
+    return Part("Performance profile", note, images={"Performance profile": as_image(draw)})
 
 
 def _draw_curves(axes: Axes, section: Section, position: _Reading) -> None:

@@ -8,13 +8,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cgp_gym.basics.scores import number
 from cgp_gym.bench.records import RunResult
-from cgp_gym.bench.report import figures
-from cgp_gym.bench.report.summary import Section
-
-
-def render_page(sections: list[Section]) -> str:
-    results = (result for section in sections for entry in section.entries for result in entry.results)
-    return render("comparison.html", results, sections=sections, figures=figures)
 
 
 def render(template: str, results: Iterable[RunResult], **context: Any) -> str:

@@ -1,9 +1,9 @@
 """Tidy CSV files: a row for each run, and a row for each point of a curve."""
 
 import csv
+import io
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from statistics import pstdev
 from typing import Any
 
@@ -25,18 +25,29 @@ _ENV = (
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def write_results(outcomes: Sequence[RunResult | RunFailure], path: Path) -> None:
-    columns = (*_RUN, "status", *_MEASURES, *_MODEL, "timesteps", "evaluations", *_ENV, "eval_seed", "error")
-    write_rows(path, columns, [_settings(one.spec) | _measures(one) for one in outcomes])
+def results_sheet(outcomes: Sequence[RunResult | RunFailure]) -> str:
+    columns = (
+        *_RUN,
+        "status",
+        *_MEASURES,
+        *_MODEL,
+        "timesteps",
+        "evaluations",
+        *_ENV,
+        "eval_seed",
+        "error",
+        "stalled",
+    )
+    return sheet(columns, [_settings(one.spec) | _measures(one) for one in outcomes])
 
 
-def write_curves(results: Sequence[RunResult], path: Path) -> None:
+def curves_sheet(results: Sequence[RunResult]) -> str:
     rows = [
         _settings(result.spec) | asdict(point) | {"frames": round(point.steps * result.spec.frames_per_step)}
         for result in results
         for point in result.curve
     ]
-    write_rows(path, (*_RUN, "steps", "frames", "seconds", "score"), rows)
+    return sheet((*_RUN, "steps", "frames", "seconds", "score"), rows)
 
 
 def _settings(spec: RunSpec) -> dict[str, Any]:
@@ -57,11 +68,12 @@ def _measures(outcome: RunResult | RunFailure) -> dict[str, Any]:
     }
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows([_as_text(row.get(column)) for column in columns] for row in rows)
+def sheet(columns: Sequence[str], rows: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [columns, *([_as_text(row.get(column)) for column in columns] for row in rows)]
+    )
+    return text.getvalue()
 
 
 def _as_text(cell: Any) -> Any:

@@ -6,7 +6,7 @@ from itertools import combinations
 from statistics import fmean, median, stdev
 
 from cgp_gym.basics.scores import number
-from cgp_gym.bench.records import RunFailure, RunResult, RunSpec
+from cgp_gym.bench.records import RunFailure, RunResult, RunSpec, by_agent
 from cgp_gym.bench.statistics import FEWEST_FOR_INTERVAL, bootstrap_interval, interquartile_mean, mann_whitney
 
 
@@ -14,6 +14,7 @@ from cgp_gym.bench.statistics import FEWEST_FOR_INTERVAL, bootstrap_interval, in
 class Entry:
     """One agent's runs on one environment. Its figures need at least one result."""
 
+    name: str
     spec: RunSpec
     results: list[RunResult] = field(default_factory=list)
     failures: list[RunFailure] = field(default_factory=list)
@@ -70,7 +71,7 @@ class Entry:
 
 @dataclass
 class Section:
-    """One environment. `spec` is that of any of its runs, for what they all share."""
+    """One environment under one protocol. `spec` is that of any of its runs, for what they all share."""
 
     spec: RunSpec
     entries: list[Entry]
@@ -78,6 +79,10 @@ class Section:
     @property
     def scored(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.results]
+
+    @property
+    def has_repeats(self) -> bool:
+        return any(len(entry.results) > 1 for entry in self.entries)
 
     @property
     def failures(self) -> list[RunFailure]:
@@ -90,21 +95,23 @@ class Section:
         for first, second in combinations(self.scored, 2):
             test = mann_whitney(first.scores, second.scores)
             cells = [f"{test.wins:.0%}", f"{test.u:g}", f"{test.p:.2g}"] if test else None
-            rows.append((first.spec.agent, second.spec.agent, cells))
+            rows.append((first.name, second.name, cells))
         return rows
 
 
 def summarise(outcomes: Sequence[RunResult | RunFailure]) -> list[Section]:
-    grouped: dict[str, dict[str, Entry]] = {}
+    grouped: dict[object, list[RunResult | RunFailure]] = {}
     for outcome in outcomes:
-        entry = grouped.setdefault(outcome.spec.env_id, {}).setdefault(
-            outcome.spec.agent, Entry(outcome.spec)
-        )
-        if isinstance(outcome, RunResult):
-            entry.results.append(outcome)
-        else:
-            entry.failures.append(outcome)
-    return [Section(next(iter(agents.values())).spec, list(agents.values())) for agents in grouped.values()]
+        grouped.setdefault((outcome.spec.env_id, outcome.spec.protocol), []).append(outcome)
+    return [
+        Section(group[0].spec, [_entry(name, runs) for name, runs in by_agent(group).items()])
+        for group in grouped.values()
+    ]
+
+
+def _entry(name: str, runs: list[RunResult | RunFailure]) -> Entry:
+    results = [one for one in runs if isinstance(one, RunResult)]
+    return Entry(name, runs[0].spec, results, [one for one in runs if isinstance(one, RunFailure)])
 
 
 def _span(counts: Iterable[int]) -> str:

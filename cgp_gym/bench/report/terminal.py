@@ -1,39 +1,50 @@
-"""The table that ends `cgp-gym compare`."""
+"""The tables that end `cgp-gym compare`."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from rich.box import SIMPLE_HEAD
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from cgp_gym.bench.records import RunFolder
-from cgp_gym.bench.report.summary import Section
+from cgp_gym.bench.records import RunFailure, RunFolder, RunResult
+from cgp_gym.bench.report.overview import overviews
+from cgp_gym.bench.report.parts import Part
+from cgp_gym.bench.report.summary import Section, summarise
+
+# Beyond this many games, one table for all replaces a table for each.
+_MOST_GAME_TABLES = 4
 
 
-def terminal_summary(sections: list[Section], out: Path) -> Group:
-    parts: list[RenderableType] = []
-    for section in sections:
-        parts.append(_table(section))
+def terminal_summary(outcomes: Sequence[RunResult | RunFailure], out: Path) -> Group:
+    shown: list[RenderableType] = []
+    found = overviews(outcomes)
+    many = [one for one in found if len(one.games) > _MOST_GAME_TABLES]
+    gathered = {result.spec.env_id for one in many for result in one.results}
+    for section in summarise(outcomes):
+        if section.spec.env_id not in gathered:
+            shown.append(_part(section).table())
         for entry in section.scored:
             if any(result.steps > entry.spec.timesteps for result in entry.results):
-                parts.append(Text(f"{entry.spec.agent} overspent its {entry.spec.timesteps:,} steps."))
-        for failure in section.failures:
-            trace = RunFolder(out, failure.spec.path).error
-            parts.append(Text(f"Failed: {failure.spec}. {failure.error}\n  See {trace}"))
-    return Group(*parts, Text(f"Report: {out / 'report.html'}"))
+                shown.append(Text(f"{entry.name} overspent its {entry.spec.timesteps:,} steps."))
+    for part in (*(one.scores for one in many), *(one.aggregates for one in found)):
+        shown += [part.table(), *map(Text, part.footnotes)]
+    return Group(*shown, *last_lines((one for one in outcomes if isinstance(one, RunFailure)), out))
 
 
-def _table(section: Section) -> Table:
-    table = Table(title=Text(section.spec.env_id), box=SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("Agent", overflow="fold")
-    for title in ("Runs", "Mean ± SD", "IQM", "95% interval", "Steps", "Seconds"):
-        table.add_column(title, justify="right", overflow="fold")
-    for entry in section.entries:
-        figures = (
-            (entry.mean, entry.iqm, entry.interval, entry.steps, entry.seconds)
-            if entry.results
-            else ("failed",)
+def last_lines(failures: Iterable[RunFailure], out: Path) -> Iterator[Text]:
+    for failure in failures:
+        yield Text(
+            f"Failed: {failure.spec}. {failure.error}\n  See {RunFolder(out, failure.spec.path).error}"
         )
-        table.add_row(*map(Text, (entry.spec.agent, entry.runs, *figures)))
-    return table
+    yield Text(f"Report: {out / 'report.html'}")
+
+
+def _part(section: Section) -> Part:
+    rows = [
+        (one.name, one.runs, one.mean, one.iqm, one.interval, one.steps, one.seconds)
+        if one.results
+        else (one.name, one.runs, "failed")
+        for one in section.entries
+    ]
+    header = ("Agent", "Runs", "Mean ± SD", "IQM", "95% interval", "Steps", "Seconds")
+    return Part(section.spec.env_id, "", header, rows)

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import ClassVar
 
 from cgp_gym.basics.checks import check_name, set_whole
 from cgp_gym.bench.experiment import Experiment
+from cgp_gym.bench.games import classic_games, game_ids
+from cgp_gym.bench.outputs import Outputs
 from cgp_gym.bench.plan import Job, plan
-from cgp_gym.bench.studies.games import classic_games, game_ids
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import Noise
 from cgp_gym.evaluation.auditing.conditions import LEVELS, Condition, checked_levels, sweep_conditions
@@ -20,6 +22,11 @@ TRAINING_NOISE = {"memorizing": Noise(sticky=0), "randomized": Noise(sticky=0, e
 
 @dataclass(frozen=True, kw_only=True)
 class _Design:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]]
+    agents: ClassVar[tuple[str, ...]]
+
     games: Sequence[str]
     runs: int
     episodes: int = 20
@@ -32,6 +39,11 @@ class _Design:
         set_whole(self, "runs", 1, 10_000)
         for name in ("episodes", "frame_skip", "max_frames"):
             set_whole(self, name, 1)
+
+    @property
+    def outputs(self) -> Outputs:
+        heads = {"scores.csv": ",".join(self.columns[:6]), "report.html": f"<title>{self.title}</title>"}
+        return Outputs(f"{self.name} study", heads)
 
     def _experiment(self) -> Experiment:
         return Experiment(
@@ -57,6 +69,10 @@ class SelectionDesign(_Design):
         program: "wilson2018", as in the paper, or "auto".
         frame_skip, max_pool, max_frames: As in `make_env`. The paper does not state them.
     """
+
+    name, agents = "selection", STRATEGIES
+    title = "Selection in CGP, after Cofala, Elend and Kramer (2020)"
+    columns = ("env", "strategy", "seed", "evolution", "test", "evaluations", "steps", "champion_episodes")
 
     games: Sequence[str] = ("Asteroids", "Boxing", "MsPacman", "SpaceInvaders")
     runs: int = 10
@@ -108,6 +124,10 @@ class DeterminismDesign(_Design):
         levels: The probabilities of ε-greedy, ε-repeat and sticky actions.
         frame_skip, max_pool, max_frames: As in `make_env`.
     """
+
+    name, agents = "determinism", tuple(TRAINING_NOISE)
+    title = "Determinism in Atari, after Hausknecht and Stone (2015)"
+    columns = ("env", "agent", "seed", "condition", "score", "episodes")
 
     games: Sequence[str] = field(default_factory=classic_games)
     runs: int = 1

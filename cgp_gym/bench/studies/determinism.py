@@ -8,23 +8,21 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cgp_gym.basics.scores import number
+from cgp_gym.bench.games import short_name
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report.figures import as_image, colour
+from cgp_gym.bench.report.parts import Part
 from cgp_gym.bench.studies.designs import TRAINING_NOISE, DeterminismDesign, counted
-from cgp_gym.bench.studies.games import short_name
-from cgp_gym.bench.studies.layout import Part, Report
+from cgp_gym.bench.studies.layout import Report
 from cgp_gym.bench.studies.ranking import Sweeps, findings
 from cgp_gym.evaluation.auditing.conditions import NO_NOISE, RANDOM, TITLES, Kind
-
-_TITLE = "Determinism in Atari, after Hausknecht and Stone (2015)"
-_COLUMNS = ("env", "agent", "seed", "condition", "score", "episodes")
 
 
 def report(design: DeterminismDesign, results: list[RunResult]) -> Report:
     rows = [
         dict(
             zip(
-                _COLUMNS,
+                design.columns,
                 (one.spec.env_id, one.spec.agent, one.spec.seed, name, fmean(returns), len(returns)),
                 strict=True,
             )
@@ -34,7 +32,7 @@ def report(design: DeterminismDesign, results: list[RunResult]) -> Report:
     ]
     sweeps = _gathered(design, rows)
     if not sweeps.games:
-        return Report(_TITLE, ["No game has a finished run of both agents."], [], _COLUMNS, rows)
+        return Report(["No game has a finished run of both agents."], [], rows)
     kinds = dict.fromkeys(condition.kind for condition in sweeps.conditions if condition.level)
     figures = Part(
         "Z-scores under each noise",
@@ -43,7 +41,7 @@ def report(design: DeterminismDesign, results: list[RunResult]) -> Report:
         "figures follow the paper's.",
         images={f"Z-scores under {TITLES[kind]}": as_image(partial(_draw, sweeps, kind)) for kind in kinds},
     )
-    return Report(_TITLE, findings(sweeps), [_costs(sweeps), figures, _raw_scores(sweeps)], _COLUMNS, rows)
+    return Report(findings(sweeps), [_costs(sweeps), figures, _raw_scores(sweeps)], rows)
 
 
 def _gathered(design: DeterminismDesign, rows: list[dict[str, Any]]) -> Sweeps:

@@ -6,13 +6,14 @@ from statistics import fmean, stdev
 from matplotlib.axes import Axes
 
 from cgp_gym.basics.scores import number
+from cgp_gym.bench.games import short_name
 from cgp_gym.bench.records import RunResult
 from cgp_gym.bench.report.figures import as_image, colour
+from cgp_gym.bench.report.parts import Part
 from cgp_gym.bench.statistics import mann_whitney
 from cgp_gym.bench.studies.cofala import CLAIMS, GAMES, TABLE_1, TESTS
 from cgp_gym.bench.studies.designs import STRATEGIES, SelectionDesign
-from cgp_gym.bench.studies.games import short_name
-from cgp_gym.bench.studies.layout import Part, Report
+from cgp_gym.bench.studies.layout import Report
 from cgp_gym.bench.studies.verdicts import NOT_RUN, OPEN, Cells, Scores, Verdict, judge, overall, sample
 
 
@@ -57,10 +58,8 @@ def report(design: SelectionDesign, results: list[RunResult]) -> Report:
         },
     )
     return Report(
-        "Selection in CGP, after Cofala, Elend and Kramer (2020)",
         findings,
         [_table(design, cells), plots, _tests(cells, games), claims] if cells else [],
-        ("env", "strategy", "seed", "evolution", "test", "evaluations", "steps"),
         rows,
     )
 

@@ -23,12 +23,12 @@ def game_ids(games: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def short_name(env_id: str) -> str:
-    return env_id.removeprefix("ALE/").removesuffix("-v5")
+    return re.sub(r"^ALE/|(NoFrameskip)?-v\d+$", "", env_id)
 
 
 def _game_id(name: str) -> str:
     known = {short_name(one).lower(): one for one in gym.registry if one.startswith("ALE/")}
     spec = find_spec(known.get(re.sub(r"[\W_]", "", name.lower()), name))
     if not is_atari(spec) or not (env_id := id_of_game(spec.kwargs["game"])):
-        raise ValueError(f"The studies are on Atari, and {name!r} is not. Name a game such as Boxing.")
+        raise ValueError(f"Games must be on Atari, and {name!r} is not. Name a game such as Boxing.")
     return env_id
