@@ -119,7 +119,7 @@ class CGPAgent(RunAttributes, Reading):
         log_interval = None if log_interval is None else whole("log_interval", log_interval, 1)
         if self._evaluator is None:
             self._evaluator = make_evaluator(source, self.backend, self.n_workers)
-        elif source.is_copied:
+        else:
             self._evaluator.renew(source.factory)
         budget = self._begin(budget, source, tb_log_name, reset_num_timesteps, checkpoint)
         interval = log_interval if self._custom_logger or self.logger.dir or self.verbose else None
@@ -260,7 +260,7 @@ class CGPAgent(RunAttributes, Reading):
         self._run.check_spaces(source)
         self.close()
         if self._source is not None:
-            self._env_replaced |= not (self._source.is_known and source.is_known)
+            self._env_replaced |= not (self._source.is_stock_game and source.is_stock_game)
         self._source, self._vec_env = source, None
 
     def get_env(self) -> Any:

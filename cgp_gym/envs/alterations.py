@@ -1,66 +1,48 @@
-"""Noticing changes made after construction, which are lost when an environment is rebuilt from arguments."""
+"""Noticing changes to an Atari game that were made after its construction."""
 
-import inspect
 import math
-from typing import Any
+from collections.abc import Hashable
 
 from ale_py.env import AtariEnv
 
-from cgp_gym.wrappers.stack import Env
+from cgp_gym.envs.private import atari_actions, atari_setup, constructor_keywords
 
-_ATARI_ATTRIBUTES = {
-    "game": "_game",
-    "mode": "_game_mode",
-    "difficulty": "_game_difficulty",
-    "obs_type": "_obs_type",
-    "frameskip": "_frameskip",
+# The emulator's settings that no argument reaches, as a new one has them.
+_STOCK = {
+    "frame_skip": 1,
+    "color_averaging": 0,
+    "truncate_on_loss_of_life": 0,
+    "max_num_frames": 0,
+    "reward_min": -(2**31),
+    "reward_max": 2**31 - 1,
+    "paddle_min": -1,
+    "paddle_max": -1,
 }
 
 
-def atari_alterations(env: AtariEnv) -> list[str]:
-    """Name the settings of `env` and its emulator that no longer agree with its arguments."""
-    arguments: dict[str, Any] = env._ezpickle_kwargs
-    ale = env.ale
+def atari_alterations(env: AtariEnv) -> dict[str, Hashable]:
+    """The settings and methods of `env` and its emulator that no longer agree with its arguments."""
+    arguments, ale = constructor_keywords(env), env.ale
     full_set = arguments.get("full_action_space") or env.continuous
-    sticky = ale.getFloat("repeat_action_probability")
-    unchanged = {
-        **{
-            name: getattr(env, attribute) == arguments[name]
-            for name, attribute in _ATARI_ATTRIBUTES.items()
-            if name in arguments
-        },
-        "repeat_action_probability": math.isclose(
-            sticky, arguments.get("repeat_action_probability", sticky), abs_tol=1e-6
+    sticky, cap = "repeat_action_probability", "max_num_frames_per_episode"
+    now_and_then = {
+        **{name: (value, arguments.get(name, value)) for name, value in atari_setup(env).items()},
+        **{name: (ale.getInt(name), value) for name, value in _STOCK.items()},
+        cap: (ale.getInt(cap), arguments.get(cap) or 0),
+        "action set": (
+            tuple(atari_actions(env)),
+            tuple(ale.getLegalActionSet() if full_set else ale.getMinimalActionSet()),
         ),
-        "max_num_frames_per_episode": ale.getInt("max_num_frames_per_episode")
-        == (arguments.get("max_num_frames_per_episode") or 0),
-        "action set": list(env._action_set)
-        == (ale.getLegalActionSet() if full_set else ale.getMinimalActionSet()),
-        "frame_skip": ale.getInt("frame_skip") == 1,
-        "color_averaging": not ale.getBool("color_averaging"),
-        "truncate_on_loss_of_life": not ale.getBool("truncate_on_loss_of_life"),
     }
-    return [name for name, same in unchanged.items() if not same] + _replaced_methods(env)
+    changed: dict[str, Hashable] = {name: now for name, (now, then) in now_and_then.items() if now != then}
+    if not math.isclose(ale.getFloat(sticky), arguments.get(sticky, ale.getFloat(sticky)), abs_tol=1e-6):
+        changed[sticky] = ale.getFloat(sticky)
+    return changed | {name: id(vars(env)[name]) for name in replaced_methods(env)}
 
 
-def lost_in_copy(original: Env, copy: Env) -> list[str]:
-    """Name what differs between an environment and its copy, leaving out the state of play."""
-    if isinstance(original, AtariEnv):
-        return atari_alterations(original)
-    # Once it has been played, only the constructor's parameters can be told from episode state.
-    played = original.unwrapped._np_random is not None
-    parameters = inspect.signature(type(original).__init__).parameters
-    lost = [
+def replaced_methods(layer: object) -> list[str]:
+    return [
         name
-        for name, value in vars(original).items()
-        if isinstance(value, bool | int | float | str)
-        and (not played or name.lstrip("_") in parameters)
-        and repr(value) != repr(getattr(copy, name, None))
+        for name, value in vars(layer).items()
+        if callable(value) and callable(getattr(type(layer), name, 0))
     ]
-    spaces = ("observation_space", "action_space")
-    lost += [name for name in spaces if getattr(original, name) != getattr(copy, name)]
-    return lost + [name for name in _replaced_methods(original) if name not in vars(copy)]
-
-
-def _replaced_methods(env: Env) -> list[str]:
-    return [name for name in ("step", "reset") if name in vars(env)]

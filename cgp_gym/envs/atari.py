@@ -11,6 +11,14 @@ from gymnasium.utils import EzPickle
 
 from cgp_gym.envs.console import Console
 from cgp_gym.envs.noise import Noise, add_noise
+from cgp_gym.envs.private import (
+    atari_actions,
+    atari_frame_skip,
+    atari_info,
+    atari_observation,
+    atari_setup,
+    constructor_keywords,
+)
 from cgp_gym.envs.screen import Screen
 
 ObsType = Literal["rgb", "grayscale", "ram"]
@@ -61,7 +69,9 @@ class NoisyAtariEnv(AtariEnv):
             "epsilon_greedy": epsilon_greedy,
             "max_pool": max_pool,
         }
-        stock_arguments = {k: v for k, v in self._ezpickle_kwargs.items() if k not in _STOCK_ONLY_ARGUMENTS}
+        stock_arguments = {
+            k: v for k, v in constructor_keywords(self).items() if k not in _STOCK_ONLY_ARGUMENTS
+        }
         EzPickle.__init__(self, **(stock_arguments | own_arguments))
 
         # ALE reads this only when a ROM loads. Until then it just tells other code that the game is sticky.
@@ -73,8 +83,9 @@ class NoisyAtariEnv(AtariEnv):
         else:
             self._power_on = self.ale.cloneState(include_rng=True)
 
-        self._console = Console(self.ale, self._action_set)
-        self._frames = add_noise(self._console, noise, random_actions=len(self._action_set))
+        self._action_count = len(atari_actions(self))
+        self._console = Console(self.ale, atari_actions(self))
+        self._frames = add_noise(self._console, noise, random_actions=self._action_count)
         self._screen = None if obs_type == "ram" else Screen(self.ale, grayscale=obs_type == "grayscale")
 
     def load_game(self) -> None:
@@ -85,24 +96,24 @@ class NoisyAtariEnv(AtariEnv):
         try:
             super().load_game()
         except RuntimeError as error:
-            if self._game_mode is None and self._game_difficulty is None:
+            game, mode, difficulty = (atari_setup(self)[name] for name in ("game", "mode", "difficulty"))
+            if mode is None and difficulty is None:
                 raise
             raise ValueError(
-                f"{self._game} has the modes {self.ale.getAvailableModes()} and the difficulties "
-                f"{self.ale.getAvailableDifficulties()}; got mode={self._game_mode} and "
-                f"difficulty={self._game_difficulty}."
+                f"{game} has the modes {self.ale.getAvailableModes()} and the difficulties "
+                f"{self.ale.getAvailableDifficulties()}; got mode={mode} and difficulty={difficulty}."
             ) from error
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         _, info = super().reset(seed=seed, options=options)
         _, noise_info = self._frames.reset(seed=seed)
-        return self._get_obs(), {**info, **self._get_info(), **noise_info}
+        return atari_observation(self), {**info, **atari_info(self), **noise_info}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Any]:
         action = operator.index(action)
-        if not 0 <= action < len(self._action_set):
-            raise ValueError(f"This game's actions are 0 to {len(self._action_set) - 1}; got {action}.")
-        skip = self._frameskip
+        if not 0 <= action < self._action_count:
+            raise ValueError(f"This game's actions are 0 to {self._action_count - 1}; got {action}.")
+        skip = atari_frame_skip(self)
         frames = skip if isinstance(skip, int) else int(self.np_random.integers(*skip))
         play: Any = self._frames.step
 
@@ -121,7 +132,7 @@ class NoisyAtariEnv(AtariEnv):
             observation = self.ale.getRAM() if self._screen is None else self._screen.current().copy()
 
         terminated = self.ale.game_over(with_truncation=False)
-        return observation, reward, terminated, self.ale.game_truncated(), self._get_info()
+        return observation, reward, terminated, self.ale.game_truncated(), atari_info(self)
 
 
 def _reset_draws_randomness(ale: ALEInterface) -> bool:

@@ -6,18 +6,14 @@ from typing import Any
 
 import gymnasium as gym
 from ale_py.env import AtariEnv
-from gymnasium.wrappers import (
-    OrderEnforcing,
-    PassiveEnvChecker,
-    RecordEpisodeStatistics,
-    RecordVideo,
-    TimeLimit,
-)
+from gymnasium.wrappers import TimeLimit
 
-from cgp_gym.envs.alterations import atari_alterations
+from cgp_gym.envs.alterations import atari_alterations, replaced_methods
 from cgp_gym.envs.atari import NoisyAtariEnv
 from cgp_gym.envs.ids import id_of_game, is_atari
 from cgp_gym.envs.noise import Noise
+from cgp_gym.envs.private import atari_setup, constructor_keywords, time_limit
+from cgp_gym.envs.recorders import only_watches
 from cgp_gym.envs.settings import EnvSettings
 from cgp_gym.wrappers import EpsilonGreedy, EpsilonRepeat, NoopStarts, StickyActions
 from cgp_gym.wrappers.stack import Env, find_noop, layers
@@ -25,11 +21,11 @@ from cgp_gym.wrappers.stack import Env, find_noop, layers
 
 def describe(env: Env) -> EnvSettings:
     """The settings from which `make_env` would build `env`, and the names of what it could not build."""
-    base, *wrappers = reversed(list(layers(env)))
-    wrappers = [wrapper for wrapper in wrappers if not _only_watches(wrapper)]
+    base, *around = reversed(list(layers(env)))
+    wrappers: list[Any] = [wrapper for wrapper in around if not only_watches(wrapper)]
     limits = []
     while wrappers and type(wrappers[0]) is TimeLimit:
-        limits.append(wrappers.pop(0).get_wrapper_attr("_max_episode_steps"))
+        limits.append(time_limit(wrappers.pop(0)))
     limit = min(limits, default=None)
 
     if isinstance(base, AtariEnv):
@@ -37,19 +33,13 @@ def describe(env: Env) -> EnvSettings:
     else:
         noise, wrappers = _split_off_noise(wrappers)
         settings = replace(_describe_other(base, limit), noise=noise)
-    names = (type(wrapper).__name__ for wrapper in wrappers)
+    names = [type(wrapper).__name__ for wrapper in wrappers]
+    names += [f"a changed {name}" for wrapper in around for name in replaced_methods(wrapper)]
     return replace(settings, custom_parts=(*settings.custom_parts, *names))
 
 
-def _only_watches(wrapper: object) -> bool:
-    """Whether a wrapper is one of the stock ones that leave the episodes as they are."""
-    kind = type(wrapper)
-    is_monitor = (kind.__module__, kind.__name__) == ("stable_baselines3.common.monitor", "Monitor")
-    return is_monitor or kind in (OrderEnforcing, PassiveEnvChecker, RecordEpisodeStatistics, RecordVideo)
-
-
 def _describe_atari(base: AtariEnv, step_limit: int | None) -> EnvSettings:
-    arguments: dict[str, Any] = base._ezpickle_kwargs
+    arguments, setup = constructor_keywords(base), atari_setup(base)
     ours = base if isinstance(base, NoisyAtariEnv) else None
     custom = [f"a changed {name}" for name in atari_alterations(base)]
     custom += [f"{name}=True" for name in ("continuous", "sound_obs") if arguments.get(name)]
@@ -58,10 +48,10 @@ def _describe_atari(base: AtariEnv, step_limit: int | None) -> EnvSettings:
 
     env_id = base.spec.id if base.spec else None
     own = gym.registry.get(env_id or "")
-    if own is None or not is_atari(own) or own.kwargs.get("game") != base._game:
-        env_id = id_of_game(base._game)
+    if own is None or not is_atari(own) or own.kwargs.get("game") != setup["game"]:
+        env_id = id_of_game(setup["game"])
     defaults = gym.registry[env_id].kwargs if env_id else {}
-    chosen = {"mode": base._game_mode, "difficulty": base._game_difficulty}
+    chosen = {"mode": setup["mode"], "difficulty": setup["difficulty"]}
     gym_kwargs: dict[str, Any] = {
         name: value if value is None else int(value)
         for name, value in chosen.items()
@@ -76,8 +66,8 @@ def _describe_atari(base: AtariEnv, step_limit: int | None) -> EnvSettings:
     return EnvSettings(
         id=env_id,
         noise=ours.noise if ours else Noise(sticky=sticky),
-        obs=base._obs_type,
-        frame_skip=base._frameskip,
+        obs=setup["obs_type"],
+        frame_skip=setup["frameskip"],
         max_pool=ours.max_pool if ours else False,
         max_frames=base.ale.getInt("max_num_frames_per_episode") or None,
         gym_kwargs=gym_kwargs,

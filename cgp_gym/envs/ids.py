@@ -2,9 +2,13 @@
 
 import difflib
 import importlib
+import pickle
 import re
+from collections.abc import Collection
+from contextlib import suppress
 
 import ale_py
+import cloudpickle
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
@@ -34,6 +38,28 @@ def id_of_game(game: str) -> str | None:
     """The v5 id for a ROM's name, such as "ms_pacman"."""
     env_id = f"ALE/{game.title().replace('_', '')}-v5"
     return env_id if env_id in gym.registry else None
+
+
+class Registrations:
+    """This process's ids, to be pickled and called in another, where a script's own are unknown.
+
+    That process keeps the ids that it has, except for those `in_use`.
+    """
+
+    def __init__(self, in_use: Collection[str] = ()) -> None:
+        self._in_use = in_use
+        self._specs: dict[str, bytes] = {}
+        for name, spec in gym.registry.items():
+            if name in in_use or not is_atari(spec):
+                # An id that cannot travel matters only where it is used, and is reported as unknown there.
+                with suppress(Exception):
+                    self._specs[name] = cloudpickle.dumps(spec)
+
+    def __call__(self) -> None:
+        for name, pickled in self._specs.items():
+            if name in self._in_use or name not in gym.registry:
+                with suppress(Exception):
+                    gym.registry[name] = pickle.loads(pickled)
 
 
 def _advice_for_removed(env_id: str) -> str | None:

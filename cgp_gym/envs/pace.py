@@ -6,21 +6,14 @@ from ale_py.env import AtariEnv
 from gymnasium.wrappers import TimeLimit
 
 from cgp_gym.envs.atari import NoisyAtariEnv
+from cgp_gym.envs.private import frame_skip, time_limit
 from cgp_gym.wrappers import EpsilonGreedy, EpsilonRepeat
-from cgp_gym.wrappers.stack import Env, known_setting, layers
-
-_SKIP_ATTRIBUTES = {
-    "AtariEnv": "_frameskip",
-    "AtariPreprocessing": "frame_skip",
-    "MaxAndSkipEnv": "_skip",
-    "MaxAndSkipObservation": "_skip",
-    "RepeatAction": "num_repeats",
-}
+from cgp_gym.wrappers.stack import Env, layers
 
 
 def skip_range(layer: Env) -> tuple[int, int]:
     """The fewest and the most inner steps that this layer's frame skip takes for one of its own."""
-    skip = known_setting(layer, _SKIP_ATTRIBUTES) or 1
+    skip = frame_skip(layer)
     return (skip[0], skip[1] - 1) if isinstance(skip, tuple) else (skip, skip)
 
 
@@ -45,7 +38,7 @@ def step_limit(env: Env) -> int | None:
         if isinstance(layer, AtariEnv):
             limit = layer.ale.getInt("max_num_frames_per_episode") or None
         elif isinstance(layer, TimeLimit):
-            limit = min(limit or layer._max_episode_steps, layer._max_episode_steps)
+            limit = min(limit or time_limit(layer), time_limit(layer))
         if limit is not None:
             limit = math.ceil(limit / skip_range(layer)[0])
     return limit

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from cgp_gym.envs.contract import old_gym_error
 from cgp_gym.envs.pace import skip_range
 from cgp_gym.wrappers.stack import Env, class_names, doubled_stickiness, layers, sticky_layers
 
@@ -13,6 +14,8 @@ def single_env(given: Any) -> Env:
     if isinstance(given, gym.Env):
         return given
     if not hasattr(given, "num_envs"):
+        if hasattr(given, "step") and hasattr(given, "reset"):
+            raise old_gym_error(f"{type(given).__name__} does not derive from gymnasium.Env")
         raise ValueError(
             "Expected a Gymnasium environment, an id such as 'ALE/Boxing-v5', or a function that makes an "
             f"environment; got {given!r}."

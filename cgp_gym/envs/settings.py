@@ -5,6 +5,7 @@ from typing import Any
 
 from cgp_gym.envs.make import make_env
 from cgp_gym.envs.noise import Noise
+from cgp_gym.envs.streams import BUILDING_SEED, seeded_globals
 from cgp_gym.wrappers.stack import Env
 
 
@@ -18,6 +19,7 @@ class EnvSettings:
         max_frames: The episode cap: frames on Atari, steps elsewhere.
         gym_kwargs: Further arguments, where they differ from the id's own.
         custom_parts: The wrappers and arguments that this record can only name, innermost first.
+        attributes: The numbers and words that were set by hand on the unwrapped environment.
     """
 
     id: str | None
@@ -28,6 +30,7 @@ class EnvSettings:
     max_frames: int | None = None
     gym_kwargs: dict[str, Any] = field(default_factory=dict, hash=False)
     custom_parts: tuple[str, ...] = ()
+    attributes: dict[str, bool | int | float | str] = field(default_factory=dict, hash=False)
 
     @property
     def can_make(self) -> bool:
@@ -55,4 +58,7 @@ class EnvSettings:
             "max_pool": self.max_pool,
             "max_frames": self.max_frames,
         }
-        return make_env(self.id, **(arguments | overrides))
+        with seeded_globals(BUILDING_SEED):
+            env = make_env(self.id, **(arguments | overrides))
+        vars(env.unwrapped).update(self.attributes)
+        return env

@@ -8,12 +8,15 @@ import gymnasium as gym
 from ale_py.env import AtariEnv
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
+from cgp_gym.envs.atari import NoisyAtariEnv
 from cgp_gym.envs.describe import describe
 from cgp_gym.envs.make import make_env
 from cgp_gym.envs.pace import frames_per_step, step_limit
+from cgp_gym.envs.rebuilding import StockCopy
 from cgp_gym.envs.refusals import check_stack, single_env
 from cgp_gym.envs.settings import EnvSettings
-from cgp_gym.envs.shipping import check_function_travels, copier
+from cgp_gym.envs.shipping import Shipper
+from cgp_gym.envs.streams import BUILDING_SEED, seeded_globals
 from cgp_gym.wrappers.stack import Env, action_meanings, layers
 
 
@@ -29,14 +32,15 @@ EnvLike: TypeAlias = Env | str | EnvSettings | VectorEnvLike | Callable[[], Env 
 class EnvSource:
     """Takes an environment, an id, an `EnvSettings`, a function that makes one, or a `DummyVecEnv` of one.
 
-    It never steps or resets what it is given.
+    Taking it in never steps or resets it. A function or an id is built with the global random streams at a
+    fixed seed, so that each call gives the same environment.
 
     Attributes:
         env: The environment to play in this process. It is the user's own, except that a stock Atari game
             without wrappers is replaced by one that plays the same episodes faster.
         given: The user's object, or the one made from their id, settings or function.
-        is_known: Whether `settings` say all, so that the user's code cannot have changed anything unseen.
-        is_copied: Whether workers get a copy of an object that the user can still change.
+        original: The Gymnasium environment in `given`.
+        is_stock_game: Whether it is an Atari game that `settings` describe in full.
         action_meanings: None unless the names describe the outermost action space.
         shows_ram: Whether observations are the console's memory, unchanged.
         step_limit: An upper bound on the steps in an episode, if the environment declares one.
@@ -44,40 +48,39 @@ class EnvSource:
     """
 
     def __init__(self, env: EnvLike) -> None:
-        self._function: Callable[[], Any] | None = None
-        if isinstance(env, str):
-            self.given: Any = make_env(env)
-        elif isinstance(env, EnvSettings):
-            self.given = env.make()
-        elif callable(env) and not isinstance(env, gym.Env):
-            self._function = env
-            self.given = env()
-        else:
-            self.given = env
+        from_id = isinstance(env, str | EnvSettings)
+        function = env if callable(env) and not isinstance(env, gym.Env) else None
+        with seeded_globals(BUILDING_SEED):
+            if isinstance(env, str):
+                self.given: Any = make_env(env)
+            else:
+                self.given = env.make() if isinstance(env, EnvSettings) else function() if function else env
         self._made: list[Any] = [self.given] if self.given is not env and hasattr(self.given, "close") else []
         try:
-            self.env: Env = single_env(self.given)
-            check_stack(self.env)
-            self.settings: EnvSettings = describe(self.env)
+            self.original: Env = single_env(self.given)
+            self.env: Env = self.original
+            self._stock = StockCopy(self.original, is_new=from_id and not getattr(env, "attributes", None))
+            self._shipper = Shipper(self.original, partial(_built_for_play, function) if function else None)
+            self.settings: EnvSettings = EnvSettings(None)
+            self.refresh()
         except ValueError:
             self.close()
             raise
 
-        base = self.env.unwrapped
-        # A game with a window is left alone, as a second one would open another.
-        bare = all(
-            type(layer) in (AtariEnv, OrderEnforcing, PassiveEnvChecker, TimeLimit)
-            for layer in layers(self.env)
-        )
-        if type(base) is AtariEnv and bare and self.settings.can_make and base.render_mode != "human":
-            self.env = self.settings.make(render_mode=base.render_mode)
-            self._made.append(self.env)
+    def refresh(self) -> None:
+        """Reads the environment again, as the user may have changed it in place."""
+        check_stack(self.original)
+        base = self.original.unwrapped
+        self.is_atari: bool = isinstance(base, AtariEnv)
+        settings = describe(self.original)
+        if settings.can_make and not self.is_atari:
+            settings = self._stock.completed(settings)
+        if settings != self.settings:
+            self.settings, self.env = settings, _quickest(self.original, settings)
+            self._made += [] if self.env is self.original else [self.env]
 
         stack = list(layers(self.env))
-        self.is_atari: bool = isinstance(base, AtariEnv)
-        # Changes to an emulator are found, and changes to another environment's attributes are not.
-        self.is_known: bool = self.settings.can_make and (self.is_atari or isinstance(env, str | EnvSettings))
-        self.is_copied: bool = self._function is None and not (self.is_atari and self.is_known)
+        self.is_stock_game: bool = self.is_atari and settings.can_make
         self.action_meanings: tuple[str, ...] | None = action_meanings(self.env)
         self.shows_ram: bool = (
             self.settings.obs == "ram"
@@ -94,10 +97,13 @@ class EnvSource:
 
     def factory(self) -> Callable[[], Env]:
         """A function for cloudpickle to carry, which builds an equal environment in a worker."""
-        if self._function is None:
-            return copier(self.env)
-        check_function_travels(self._function)
-        return partial(_env_from_function, self._function)
+        if self.is_stock_game and _is_bare(self.env, NoisyAtariEnv):
+            return Shipper(self.env, self.settings.make).parcel()
+        return self._shipper.parcel()
+
+    def recipe(self) -> bytes:
+        """What `factory` builds from, which is quicker to get and changes with a script's globals too."""
+        return self._shipper.recipe()
 
     def as_vec_env(self) -> Any:
         """The environment as a `DummyVecEnv`, which needs Stable-Baselines3."""
@@ -117,5 +123,17 @@ class EnvSource:
             self._made.pop().close()
 
 
-def _env_from_function(function: Callable[[], Any]) -> Env:
-    return EnvSource(function).env
+def _quickest(env: Env, settings: EnvSettings) -> Env:
+    """A stock Atari game's faster twin, or else `env` itself."""
+    # A game with a window is left alone, as a second one would open another.
+    if _is_bare(env, AtariEnv) and settings.can_make and env.render_mode != "human":
+        return settings.make(render_mode=env.render_mode)
+    return env
+
+
+def _is_bare(env: Env, kind: type[AtariEnv]) -> bool:
+    return all(type(layer) in (kind, OrderEnforcing, PassiveEnvChecker, TimeLimit) for layer in layers(env))
+
+
+def _built_for_play(function: Callable[[], Any]) -> Env:
+    return single_env(function())

@@ -24,6 +24,7 @@ class Outcome:
         actions: The action that the program chose at each recorded step.
         lives: The lives left after each step, or 0 where the environment's `info` has no "lives".
         recorded_from: The step at which `inputs` and `actions` begin.
+        sightings: Checksums of the observations after 0, 1, 2, 4, 8... steps, and of the last one.
     """
 
     rewards: Floats
@@ -33,6 +34,7 @@ class Outcome:
     actions: NDArray[Any] | None = None
     lives: Integers | None = None
     recorded_from: int = 0
+    sightings: tuple[int, ...] = ()
 
     @property
     def steps(self) -> int:

@@ -1,7 +1,6 @@
 """The evaluator for several workers of any kind."""
 
 import atexit
-import warnings
 from collections.abc import Callable, Sequence
 from multiprocessing.util import Finalize
 
@@ -42,10 +41,7 @@ class ParallelEvaluator:
         self._dispatcher.abandon()
 
     def renew(self, factory: Callable[[], Callable[[], Env]]) -> None:
-        try:
-            self._dispatcher.factory = cloudpickle.dumps(factory())
-        except ValueError as error:
-            warnings.warn(f"The workers keep the environment as it was. {error}", stacklevel=3)
+        self._dispatcher.factory = cloudpickle.dumps(factory())
 
     def close(self) -> None:
         self._finalize()

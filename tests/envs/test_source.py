@@ -165,16 +165,14 @@ def test_what_cannot_be_pickled_needs_a_function():
     assert not in_worker(EnvSource(build)).lock.locked()
 
 
-def test_a_change_that_a_copy_would_lose_needs_a_function():
+def test_a_change_that_a_copy_would_lose_is_carried():
     played = RebuiltFromArguments(gravity=5.0)
     played.reset(seed=0)
     assert in_worker(EnvSource(played)).gravity == 5
     played.gravity = 6.0
     fresh = RebuiltFromArguments()
     fresh.length = 2.0
-    for env, name in ((played, "gravity"), (fresh, "length")):
-        with pytest.raises(ValueError, match=f"change to {name}. Pass a function"):
-            EnvSource(env).factory()
+    assert (in_worker(EnvSource(played)).gravity, in_worker(EnvSource(fresh)).length) == (6, 2)
 
 
 def test_new_game_notices_a_seed_that_is_dropped():

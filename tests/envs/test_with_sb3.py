@@ -1,13 +1,16 @@
+import gc
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from stable_baselines3 import DQN
 from stable_baselines3.common.atari_wrappers import AtariWrapper, StickyActionEnv
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.monitor import Monitor, get_monitor_files
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor, VecNormalize
 
-from cgp_gym.envs import EnvSource, Noise, make_env, new_game
+from cgp_gym.envs import EnvSource, Noise, behaviour, make_env, new_game
 
 
 def carts(count=1):
@@ -45,13 +48,23 @@ def test_refuses_what_would_spoil_a_search(build, message):
         EnvSource(build())
 
 
-def test_only_a_monitor_with_a_file_needs_a_function(tmp_path):
-    assert isinstance(EnvSource(Monitor(gym.make("CartPole-v1"))).factory()(), Monitor)
-    with (
-        Monitor(gym.make("CartPole-v1"), str(tmp_path)) as env,
-        pytest.raises(ValueError, match="writes files"),
-    ):
-        EnvSource(env).factory()
+@pytest.mark.parametrize("through_function", [False, True])
+def test_copies_of_a_monitor_write_files_of_their_own(through_function, tmp_path, episode):
+    def build():
+        return Monitor(gym.make("CartPole-v1"), str(tmp_path / "run"))
+
+    source = EnvSource(build if through_function else build())
+    lengths = [len(episode(source.env, 0)) - 1]
+    for seed in (1, 2):
+        with source.factory()() as copy:
+            lengths.append(len(episode(copy, seed)) - 1)
+        del copy
+        gc.collect()
+    behaviour(source.env)
+    source.env.close()
+    tables = [Path(name).read_text().splitlines() for name in get_monitor_files(tmp_path)]
+    assert [(table[0][:2], table[1], len(table)) for table in tables] == [("#{", "r,l,t", 3)] * 3
+    assert sorted(int(table[2].split(",")[1]) for table in tables) == sorted(lengths)
 
 
 def test_a_new_game_starts_after_a_lost_life():
