@@ -1,14 +1,18 @@
-"""The default search's scores, beside published ones."""
+"""The scores of version 0.1's search, beside published ones."""
 
 import json
 
 import numpy as np
 from scipy.stats import sem
-from scores import CONTROL, GAMES, MORE_GAMES, VARIANTS
 
 from cgp_gym.bench.studies.cofala import TABLE_1
 from publishing.markdown import RESULTS, rounded, table, title
 
+GAMES = ("Boxing", "MsPacman", "Asteroids", "SpaceInvaders")
+MORE_GAMES = ("Pong", "Breakout", "Seaquest", "DemonAttack")
+CONTROL = {"CartPole-v1": 10_000, "Acrobot-v1": 100_000, "MountainCar-v0": 120_000, "Pendulum-v1": 200_000}
+VARIANTS = ["default", "with_crossover", "with_niching", "no_screening", "no_early_stopping"]
+VARIANTS += ["no_joystick", "no_racing", "ram_inputs"]
 RUNS = [json.loads(path.read_text()) for path in sorted(RESULTS.glob("scores/*.json"))]
 ORDER = sorted(GAMES)
 # Published: Cofala et al. (2020), Table 1, and the DQN baselines of google/dopamine.

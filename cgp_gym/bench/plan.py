@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.envs.registration import load_env_creator
 
 from cgp_gym.basics.fingerprints import fingerprint
 from cgp_gym.bench.agents import LEARNERS
@@ -15,8 +15,10 @@ from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.experiment import ENV_OPTIONS, Experiment
 from cgp_gym.bench.provenance import fingerprinted
 from cgp_gym.bench.records import RunSpec, Scoring, as_data, name_of
-from cgp_gym.envs import EnvSource, make_env
+from cgp_gym.envs import EnvSource, behaviour, make_env
+from cgp_gym.envs.atari import NoisyAtariEnv
 from cgp_gym.envs.ids import find_spec
+from cgp_gym.envs.streams import BUILDING_SEED, seeded_globals
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP
 from cgp_gym.wrappers.stack import Env
 
@@ -74,7 +76,8 @@ def _jobs_on(
     )
     with closing(build()) as env:
         source = EnvSource(env)
-        behaviour = _behaviour(env, None if env_code else recipe)
+        # A library's environment has no code of the user's, but its id may carry other arguments.
+        checksum = f"{replayed(build)} {fingerprint(None if env_code else recipe)}"
         longest = source.step_limit or DEFAULT_STEP_CAP
         timesteps = experiment.timesteps_on(env_id) or longest * (experiment.evaluations or 0)
         for name, chosen in agents.items():
@@ -103,7 +106,7 @@ def _jobs_on(
                     evaluations=experiment.evaluations,
                     agent_code=agent_codes[name],
                     env_code=env_code,
-                    env_behaviour=behaviour,
+                    env_behaviour=checksum,
                 )
                 yield Job(spec, learner, settings, build, memory, longest, (chosen, recipe), defaults)
 
@@ -127,13 +130,21 @@ def _loaded(entry_point: Any) -> Any:
         raise ImportError(str(error)) from None
 
 
-def _behaviour(env: Env, arguments: object) -> str:
-    return fingerprint(arguments)
+def replayed(build: Callable[[], Env]) -> str:
+    """A checksum of a short replay, if two environments agree on it."""
+    found = set()
+    for _ in range(2):
+        # A run will meet a lasting error too, and report it without stopping the others.
+        with suppress(Exception), closing(build()) as env:
+            found.add(behaviour(env))
+            if isinstance(env, NoisyAtariEnv):
+                break
+    return found.pop() if len(found) == 1 else "unrepeatable"
 
 
 def _builder(env: str | Callable[[], Any], experiment: Experiment) -> Callable[[], Env]:
     if not callable(env):
-        return partial(_from_id, env, find_spec(env), {key: getattr(experiment, key) for key in ENV_OPTIONS})
+        return partial(_from_id, env, {key: getattr(experiment, key) for key in ENV_OPTIONS})
     with closing(_from_function(env)) as first, closing(_from_function(env)) as second:
         if first.unwrapped is second.unwrapped:
             raise ValueError(
@@ -147,8 +158,6 @@ def _from_function(function: Callable[[], Any]) -> Env:
     return EnvSource(function).env
 
 
-def _from_id(env_id: str, spec: EnvSpec, options: dict[str, Any]) -> Env:
-    # A worker has not seen the ids that the user's script registered.
-    if ":" not in env_id:
-        gym.registry[spec.id] = spec
-    return make_env(env_id, **options)
+def _from_id(env_id: str, options: dict[str, Any]) -> Env:
+    with seeded_globals(BUILDING_SEED):
+        return make_env(env_id, **options)

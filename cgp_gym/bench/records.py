@@ -40,7 +40,7 @@ class RunSpec:
         env, frames_per_step: The environment's settings, and its mean frames in a step.
         scoring: The test's `episodes` and `eval_seed`, and the curve's `curve_points` and `curve_episodes`.
         agent_code, env_code: Fingerprints of the user's code in either, or None if it holds none.
-        env_behaviour: A checksum of a short replay of the environment.
+        env_behaviour: Checksums of a short replay of the environment, and of its arguments.
     """
 
     env_id: str

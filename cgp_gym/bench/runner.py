@@ -1,5 +1,6 @@
 """Running a list of jobs in a folder: skipping what is done, and outliving what fails."""
 
+import platform
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,10 +17,11 @@ from cgp_gym.bench.bars import RunBars
 from cgp_gym.bench.execution import execute
 from cgp_gym.bench.memory import usable_memory
 from cgp_gym.bench.outputs import Outputs
-from cgp_gym.bench.plan import Job
+from cgp_gym.bench.plan import Job, replayed
 from cgp_gym.bench.provenance import fingerprinted
 from cgp_gym.bench.records import RunFailure, RunFolder, write_record
 from cgp_gym.bench.store import RunOutcome, finished_runs, prepared_folder
+from cgp_gym.envs import Registrations
 from cgp_gym.rollout.backends import local_workers, open_pool
 from cgp_gym.rollout.errands import Errands
 from cgp_gym.rollout.worker import WorkerLostError
@@ -104,7 +106,12 @@ def _outcomes(
             job = waiting.popleft()
             files, moved = prepared_folder(job, out)
             bars.begin(job.spec, files, moved)
-            going[pool.submit(partial(execute, job, files), gpu=job.learner.neural)] = job, files
+            work = partial(execute, job, files)
+            if isinstance(pool, Errands):
+                work = partial(
+                    _in_worker, Registrations([job.spec.env.id or ""]), platform.node(), job, files
+                )
+            going[pool.submit(work, gpu=job.learner.neural)] = job, files
         for future in wait(going, return_when=FIRST_COMPLETED).done:
             job, files = going.pop(future)
             outcome = _outcome(future, job)
@@ -119,6 +126,19 @@ def _outcomes(
                 with suppress(OSError):
                     files.progress.unlink()
             yield outcome
+
+
+def _in_worker(register: Registrations, driver: str, job: Job, files: RunFolder) -> RunOutcome:
+    # A worker has not seen the ids that the user's script registered.
+    register()
+    # Another machine may round differently.
+    if platform.node() == driver and not str(job.spec.env_behaviour).startswith(replayed(job.make_env)):
+        return RunFailure(
+            job.spec,
+            "The environment plays differently in a worker, which does not see what the script has changed "
+            "in imported modules. Make that change in a function that makes it, or use n_workers=1.",
+        )
+    return execute(job, files)
 
 
 def _outcome(future: Future[RunOutcome], job: Job) -> RunOutcome:

@@ -12,6 +12,8 @@ import cloudpickle
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
+from cgp_gym.basics.pickling import pickled_as_it_is
+
 gym.register_envs(ale_py)
 
 
@@ -53,7 +55,7 @@ class Registrations:
             if name in in_use or not is_atari(spec):
                 # An id that cannot travel matters only where it is used, and is reported as unknown there.
                 with suppress(Exception):
-                    self._specs[name] = cloudpickle.dumps(spec)
+                    self._specs[name] = pickled_as_it_is(spec) if name in in_use else cloudpickle.dumps(spec)
 
     def __call__(self) -> None:
         for name, pickled in self._specs.items():

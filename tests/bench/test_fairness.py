@@ -73,7 +73,8 @@ def diary(monkeypatch):
     class Watched(CartPoleEnv):
         def reset(self, *, seed=None, options=None):
             self.episode = [seed, 0]
-            episodes.append(self.episode)
+            # The lowest seeds are those of the replay that identifies an environment.
+            episodes.extend([self.episode] * (seed > 1_000))
             return super().reset(seed=seed)
 
         def step(self, action):

@@ -29,7 +29,8 @@ def watched(monkeypatch):
         steps, stop = [], None
 
         def step(self, action):
-            if self.np_random_seed % 2:
+            # The lowest seeds are those of the replay that identifies an environment.
+            if self.np_random_seed % 2 and self.np_random_seed > 1_000:
                 self.steps.append((self.np_random_seed, int(action)))
                 if len(self.steps) == self.stop:
                     raise KeyboardInterrupt

@@ -64,9 +64,11 @@ def test_cgp_resumes_in_mid_run_to_the_same_result(tmp_path, monkeypatch):
 
     class Interrupted(CartPoleEnv):
         def step(self, action):
-            steps.append(action)
-            if len(steps) == 450:
-                raise KeyboardInterrupt
+            # The lowest seeds are those of the replay that identifies an environment.
+            if self.np_random_seed > 1_000:
+                steps.append(action)
+                if len(steps) == 450:
+                    raise KeyboardInterrupt
             return super().step(action)
 
     monkeypatch.setitem(gym.registry, "Interrupted-v0", EnvSpec("Interrupted-v0", Interrupted))

@@ -54,7 +54,7 @@ def test_bad_flags_are_named(line, message):
 
 def test_the_selection_study_reports_each_runs_own_scores(tmp_path):
     line = "selection --games Boxing --strategies reimpl,tourn --runs 1 --evaluations 16 --episodes 2"
-    line += f" --max-frames 160 --workers 1 --out {tmp_path}"
+    line += f" --max-frames 40 --workers 1 --out {tmp_path}"
     done = command(line)
     assert done.exit_code == 0, done.output
     agent = CGPAgent.load(tmp_path / "runs/ALE_Boxing-v5/tourn_seed0/agent.zip")
@@ -69,7 +69,7 @@ def test_the_selection_study_reports_each_runs_own_scores(tmp_path):
     assert f"Of the paper&#39;s {len(CLAIMS)} claims, the games or strategies of 6 were not run" in page
     assert "standard deviations from the published" not in page
     design = SelectionDesign(
-        games="Boxing", strategies="tourn", runs=1, evaluations=16, episodes=2, max_frames=160
+        games="Boxing", strategies="tourn", runs=1, evaluations=16, episodes=2, max_frames=40
     )
     [result] = run_study(design, out=tmp_path, verbose=0).results
     placed = selection.report(SelectionDesign(), [replace(result, returns=[22.0, 50.0])]).findings[-1]
@@ -146,7 +146,9 @@ def test_the_best_noise_hurts_the_memorizer_and_spares_the_other():
     assert not cost[:, 1].any()
     best, _, claim, flat = findings(sweeps)
     assert best.startswith("The best noise here is ε-repeat 0.05.")
-    assert "over ε-greedy 0.05 is significant" in best
+    # Six games that all agree give p = 2 / 64, and six pairs of noises could have been picked.
+    assert "over ε-greedy 0.05 is not significant (p = 0.19, corrected for the 6 pairs" in best
+    assert "is significant" in findings(Sweeps(list("ABCDEFGHI"), CONDITIONS, scores[[0] * 9]))[0]
     assert "it leads ε-greedy" in claim
     assert "equal on G," in flat
     assert "cannot be tested" in findings(Sweeps(["A"], CONDITIONS, scores[:1]))[0]

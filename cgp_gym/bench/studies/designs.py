@@ -67,7 +67,9 @@ class SelectionDesign(_Design):
         evaluations: Each run's budget in episodes.
         episodes: Test episodes for each run.
         program: "wilson2018", as in the paper, or "auto".
-        frame_skip, max_pool, max_frames: As in `make_env`. The paper does not state them.
+        strategies: Any of "reimpl", "reeval" and "tourn".
+        frame_skip, max_pool, max_frames: As in `make_env`. The paper does not state them. Programs act on
+            every frame, as in Wilson's code, which the paper builds on.
     """
 
     name, agents = "selection", STRATEGIES
@@ -76,6 +78,8 @@ class SelectionDesign(_Design):
 
     games: Sequence[str] = ("Asteroids", "Boxing", "MsPacman", "SpaceInvaders")
     runs: int = 10
+    frame_skip: int = 1
+    max_pool: bool = False
     strategies: Sequence[str] = STRATEGIES
     evaluations: int = 10_000
     program: str = "wilson2018"

@@ -74,7 +74,7 @@ def _costs(sweeps: Sweeps) -> Part:
         "less the randomized one's. The last column counts the games on which each agent lost score. The "
         "last two rows are references. A memorizing agent that loses much with its observation frozen has "
         "learned more than a sequence. Leads are tested over games with Wilcoxon's signed-rank test, "
-        "uncorrected for having picked each noise's best level.",
+        "corrected for having picked the two from all noises and levels.",
         ("Condition", "Memorizing", "Randomized", "Margin", "Games hurt"),
         rows,
         in_terminal=True,

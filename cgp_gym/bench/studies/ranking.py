@@ -1,7 +1,9 @@
 """What each noise costs the two agents, and which noise tells them apart best."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +55,12 @@ class Sweeps:
             best.setdefault(condition.kind, condition)
         return list(best.values())
 
+    @property
+    def rivalries(self) -> list[tuple[str, str]]:
+        """The kinds of every two conditions that are different noises."""
+        kinds = [one.kind for one in self.conditions if one.level]
+        return [(first, second) for first, second in combinations(kinds, 2) if first != second]
+
     @cached_property
     def _all_z(self) -> Floats:
         return self.z(self.conditions)
@@ -82,7 +90,7 @@ def _best(sweeps: Sweeps, ranking: list[Condition]) -> str:
     return (
         f"The best noise here is {best}. It costs the memorizing agent {memorizing:z.2f} standard deviations "
         f"and the randomized one {randomized:z.2f}. "
-        f"Its lead over {second} {_significance(sweeps, best, second)}."
+        f"Its lead over {second} {_significance(sweeps, best, second, sweeps.rivalries)}."
     )
 
 
@@ -94,13 +102,16 @@ def _paper_claim(sweeps: Sweeps, ranking: list[Condition]) -> str:
     if abs(lead) <= _TIE:
         return f"{claim} Here it ties with {TITLES[rival.kind]}."
     place = "leads" if lead > 0 else "trails"
-    return (
-        f"{claim} Here it {place} {TITLES[rival.kind]}, and the gap {_significance(sweeps, repeat, rival)}."
-    )
+    pairs = [pair for pair in sweeps.rivalries if "epsilon_repeat" in pair and "sticky" not in pair]
+    gap = _significance(sweeps, repeat, rival, pairs)
+    return f"{claim} Here it {place} {TITLES[rival.kind]}, and the gap {gap}."
 
 
-def _significance(sweeps: Sweeps, first: Condition, second: Condition) -> str:
+def _significance(sweeps: Sweeps, first: Condition, second: Condition, pairs: Sized) -> str:
+    """The two were picked from `pairs` by these same scores, which Bonferroni's factor allows for."""
     p = signed_rank((sweeps.margins(first) - sweeps.margins(second)).round(9).tolist())
     if p is None:
         return "cannot be tested with fewer than six games on which they differ"
-    return f"is {'significant' if p <= LEVEL else 'not significant'} (p = {p:.2g})"
+    p = min(1.0, p * len(pairs))
+    verdict = "significant" if p <= LEVEL else "not significant"
+    return f"is {verdict} (p = {p:.2g}, corrected for the {len(pairs)} pairs that could have been picked)"

@@ -2,6 +2,7 @@
 
 from functools import partial
 from statistics import fmean, stdev
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -16,6 +17,8 @@ from cgp_gym.bench.studies.designs import STRATEGIES, SelectionDesign
 from cgp_gym.bench.studies.layout import Report
 from cgp_gym.bench.studies.verdicts import NOT_RUN, OPEN, Cells, Scores, Verdict, judge, overall, sample
 
+_DETAILS = ("evaluations", "champion_episodes")
+
 
 def report(design: SelectionDesign, results: list[RunResult]) -> Report:
     cells: Cells = {}
@@ -24,7 +27,7 @@ def report(design: SelectionDesign, results: list[RunResult]) -> Report:
         spec, scores = result.spec, Scores(result.details["fitness"], result.score)
         cells.setdefault((spec.agent, short_name(spec.env_id)), []).append(scores)
         run = {"env": spec.env_id, "strategy": spec.agent, "seed": spec.seed, "steps": result.steps}
-        rows.append(run | scores._asdict() | {"evaluations": result.details["evaluations"]})
+        rows.append(run | scores._asdict() | {name: result.details.get(name) for name in _DETAILS})
     games = list(dict.fromkeys(game for _, game in cells))
     verdicts = {claim: {game: judge(claim, game, cells, design) for game in claim.games} for claim in CLAIMS}
     tried = {
@@ -59,7 +62,7 @@ def report(design: SelectionDesign, results: list[RunResult]) -> Report:
     )
     return Report(
         findings,
-        [_table(design, cells), plots, _tests(cells, games), claims] if cells else [],
+        [_table(design, cells, rows), plots, _tests(cells, games), claims] if cells else [],
         rows,
     )
 
@@ -79,25 +82,29 @@ def _distances(design: SelectionDesign, cells: Cells) -> list[str]:
     return lines
 
 
-def _table(design: SelectionDesign, cells: Cells) -> Part:
+def _table(design: SelectionDesign, cells: Cells, runs: list[dict[str, Any]]) -> Part:
     rows = []
     for strategy, game in sorted(cells, key=lambda key: STRATEGIES.index(key[0])):
         evolution, test = sample(cells, game, strategy, "evolution"), sample(cells, game, strategy, "test")
         difference = number(fmean(evolution) - fmean(test))
-        rows.append((strategy, game, f"here, n={len(test)}", _spread(evolution), _spread(test), difference))
+        own = (run for run in runs if (run["strategy"], short_name(run["env"])) == (strategy, game))
+        behind = ", ".join(str(run["champion_episodes"] or "?") for run in own)
+        here = (_spread(evolution), _spread(test), difference, behind)
+        rows.append((strategy, game, f"here, n={len(test)}", *here))
         if cell := TABLE_1.get((strategy, game)):
             printed = (
                 f"{cell.evolution:,.1f} ± {cell.evolution_sd:,.1f}",
                 f"{cell.test:,.1f} ± {cell.test_sd:,.1f}",
             )
-            rows.append(("", "", "published", *printed, f"{cell.difference:,.1f}"))
+            rows.append(("", "", "published", *printed, f"{cell.difference:,.1f}", ""))
     return Part(
         "Evolution and test scores",
         "Mean ± SD over runs. The evolution score is the best fitness in the last complete generation, and "
         f"the test score is that program's. The runs here had {design.evaluations:,} evaluations and "
         f"{design.program} programs. The published rows are the paper's Table 1: ten runs of 10,000 "
-        "evaluations, with wilson2018 programs.",
-        ("Strategy", "Game", "Source", "Evolution", "Test", "Difference"),
+        "evaluations, with wilson2018 programs. The last column has, for each run, the number of episodes "
+        "behind its evolution score. A child that won on one lucky episode overstates its test score.",
+        ("Strategy", "Game", "Source", "Evolution", "Test", "Difference", "Episodes"),
         rows,
         labels=3,
         in_terminal=True,
