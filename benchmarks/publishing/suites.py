@@ -28,7 +28,7 @@ def each_game(name):
     return table(overview.scores.header, overview.scores.rows)
 
 
-def each_seed(name):
+def each_seed(name, timed=True):
     rows = [
         [
             title(section.spec.env_id) * (entry is section.entries[0]),
@@ -36,13 +36,13 @@ def each_seed(name):
             f"`{entry.name}`",
             f"**{rounded(median(entry.scores))}**",
             "; ".join(map(rounded, entry.scores)),
-            entry.seconds,
+            *[entry.seconds] * timed,
             entry.size if entry.results[0].size else "",
         ]
         for section in summarise(finished(name))
         for entry in section.entries
     ]
-    return table(["", "Steps", "Agent", "Median", "Each seed", "Seconds", "Size"], rows)
+    return table(["", "Steps", "Agent", "Median", "Each seed", *["Seconds"] * timed, "Size"], rows)
 
 
 def atari_100k_table():
@@ -74,4 +74,4 @@ def control_suite_table():
 
 
 def cartpole_table():
-    return each_seed("cartpole")
+    return each_seed("cartpole", timed=False)

@@ -58,6 +58,7 @@ class Comparison:
 
     @classmethod
     def of(cls, out: Path, outcomes: list[RunOutcome]) -> Self:
+        """The comparison of these results and failures."""
         results = [one for one in outcomes if isinstance(one, RunResult)]
         failures = [one for one in outcomes if isinstance(one, RunFailure)]
         return cls(out, [one.spec for one in outcomes], results, failures)
