@@ -1,12 +1,8 @@
 """The audits of the gallery's champions."""
 
 from cgp_gym import Audit
-from cgp_gym.basics.scores import number
-from cgp_gym.bench import DeterminismDesign, SelectionDesign
-from cgp_gym.bench.records import RunResult, read_record
-from cgp_gym.bench.report.summary import summarise
-from cgp_gym.bench.studies import determinism, selection
-from publishing.markdown import RESULTS, bullets, rounded, table, title
+from cgp_gym.bench.records import read_record
+from publishing.markdown import RESULTS, rounded, table, title
 
 CHAMPIONS = ("asteroids", "boxing", "ms_pacman", "space_invaders", "cartpole")
 
