@@ -5,6 +5,7 @@ import math
 from dataclasses import asdict, dataclass, field
 from statistics import fmean, variance
 
+from cgp_gym.basics.printing import printable
 from cgp_gym.basics.scores import number
 from cgp_gym.envs import EnvSettings
 from cgp_gym.evaluation.auditing.conditions import FROZEN, NO_NOISE, RANDOM, Condition
@@ -12,12 +13,19 @@ from cgp_gym.evaluation.auditing.conditions import FROZEN, NO_NOISE, RANDOM, Con
 
 @dataclass(frozen=True)
 class Audit:
-    """One policy's returns under each condition. They are keyed by name, as in `kept("sticky=0.25")`.
+    """One policy's returns under each condition. It prints as a Markdown table.
+
+    Conditions are named "none", "noop_max=499", "epsilon_greedy=0.05", "epsilon_repeat=0.05", "sticky=0.05"
+    (and so on for each level), "random" and "frozen":
+
+        result.score("sticky=0.25"), result.kept("sticky=0.25"), result.needs_observation
 
     Attributes:
         env: The environment without its noise, and without what `wrap` added.
+        episodes, seed: As given to `audit`.
+        conditions: In the order of the table. Each has a `name`.
         fingerprint: Checksums of the policy's play in noisy episodes, by which a saved audit knows it.
-        returns: Empty after a dry run.
+        returns: Each condition's returns, by name. A dry run has only those that its file held.
     """
 
     env: EnvSettings
@@ -28,6 +36,7 @@ class Audit:
     returns: dict[str, list[float]] = field(default_factory=dict)
 
     def score(self, condition: str) -> float:
+        """The mean return under the condition with that name."""
         return fmean(self._returns(condition))
 
     def error(self, condition: str) -> float:
@@ -54,9 +63,11 @@ class Audit:
 
     @property
     def finished(self) -> bool:
+        """Whether every condition has been played."""
         return all(condition.name in self.returns for condition in self.conditions)
 
     def to_json(self) -> str:
+        """The whole record, with each condition's score and share kept."""
         names = [condition.name for condition in self.conditions] if self.finished else []
         figures = {
             "scores": {name: self.score(name) for name in names},
@@ -72,12 +83,16 @@ class Audit:
                 f"Audit on {self.env.id}: {len(self.conditions)} conditions, {left} to do, "
                 f"in up to {left * self.episodes:,} episodes."
             )
-        rows = [("Condition", "Score ± SE", "Episodes", "Kept"), *map(self._row, self.conditions)]
+        rows: list[tuple[str, ...]] = [
+            ("Condition", "Score ± SE", "Episodes", "Kept"),
+            *map(self._row, self.conditions),
+        ]
+        rows = [tuple(map(printable, row)) for row in rows]
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = [[row[0].ljust(first), *map(str.rjust, row[1:], widths)] for row in rows]
         lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
         table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        return f"Audit on {self.env.id}\n\n{table}\n\n{self._reading()}"
+        return printable(f"Audit on {self.env.id}\n\n{table}\n\n{self._reading()}")
 
     def _row(self, condition: Condition) -> tuple[str, str, str, str]:
         name = condition.name

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from cgp_gym import CGPAgent, Noise, audit, evaluate, make_env
 from cgp_gym.cli import app
 
+ROOT = Path(__file__).parents[2]
 FIRE, RIGHT, LEFT = 1, 2, 3
 NOISES = ["noop_max=499", "epsilon_greedy=0.05", "epsilon_repeat=0.05", "sticky=0.05"]
 
@@ -93,8 +94,42 @@ def test_it_resumes_and_refuses_the_file_of_another_policy(tmp_path):
     assert len(resumed.actions) <= len(uninterrupted.actions) + 1_000 - 240
     with pytest.raises(ValueError, match="plays differently"):
         audit(Reactive(lambda _: 0), out=out, **settings)
-    with pytest.raises(ValueError, match="another seed"):
+    with pytest.raises(ValueError, match="seed is 0 there and 1 here"):
         audit(resumed, out=out, seed=1, **settings)
+
+
+def test_other_levels_add_to_the_file_and_take_nothing_from_it(tmp_path):
+    settings = {"env": make_env("CartPole-v1", max_frames=20), "episodes": 1, "out": tmp_path / "audit.json"}
+    first, second = (audit(Reactive(balance), levels=[level], **settings) for level in (0.1, 0.2))
+    assert "sticky actions 0.1" not in str(second)
+    scores = json.loads(settings["out"].read_text())["scores"]
+    assert [scores["sticky=0.1"], scores["sticky=0.2"]] == [
+        first.score("sticky=0.1"),
+        second.score("sticky=0.2"),
+    ]
+
+
+def test_an_exported_policy_scores_as_its_agent_does():
+    agent, module = CGPAgent.load(ROOT / "examples/champions/cartpole.zip"), {}
+    exec(agent.to_python(), module)
+    env = make_env("CartPole-v1", max_frames=60)
+    settings = {"episodes": 2, "levels": [0.4]}
+    assert audit(module["Policy"](), env, **settings).returns == audit(agent, env, **settings).returns
+    with pytest.raises(ValueError, match=r"Pass an instance: Policy\(\)"):
+        evaluate(module["Policy"], env)
+
+
+def test_a_policy_that_acts_is_reset_before_each_episode():
+    class Counter:
+        def reset(self):
+            self.steps = 0
+
+        def act(self, observation):
+            self.steps += 1
+            return balance(observation) if self.steps < 30 else 0
+
+    lengths = evaluate(Counter(), "CartPole-v1", episodes=3).lengths
+    assert all(30 < length < 45 for length in lengths)
 
 
 def test_policies_that_share_one_short_episode_do_not_share_a_file(tmp_path):
@@ -105,7 +140,7 @@ def test_policies_that_share_one_short_episode_do_not_share_a_file(tmp_path):
 
 
 def test_a_file_with_one_checksum_still_opens(tmp_path):
-    out = shutil.copy(Path(__file__).parents[1] / "fixtures/audit-one-checksum.json", tmp_path)
+    out = shutil.copy(ROOT / "tests/fixtures/audit-one-checksum.json", tmp_path)
     settings = {"env": make_env("CartPole-v1", max_frames=40), "episodes": 3, "levels": [0.1]}
     assert (
         audit(Reactive(balance), out=out, **settings).returns == audit(Reactive(balance), **settings).returns
