@@ -1,16 +1,21 @@
+import io
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import warnings
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
 from filelock import FileLock
 
-from cgp_gym import CGPAgent, Noise, __version__, evaluate
+from cgp_gym import CGPAgent, Noise, __version__, audit, evaluate, make_env
 from cgp_gym.cli import main
+
+CHAMPION = Path(__file__).parents[1] / "examples/champions/cartpole.zip"
 
 
 @pytest.fixture
@@ -117,6 +122,67 @@ def test_a_package_that_gymnasium_misses_gets_one_line(command, monkeypatch):
 
     monkeypatch.setitem(gym.registry, "Lander-v0", gym.envs.registration.EnvSpec("Lander-v0", make))
     assert command("train Lander-v0 --timesteps 5 --out run") == "Error: Box2D is not installed"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """An agent under three names, another run's agent, and a script. Gives a reader of every file."""
+    shutil.copy(CHAMPION, tmp_path / "agent.zip")
+    (tmp_path / "link.gif").symlink_to("agent.zip")
+    (tmp_path / "twin.zip").hardlink_to(tmp_path / "agent.zip")
+    shutil.copy(CHAMPION.with_name("boxing.zip"), tmp_path / "other.zip")
+    (tmp_path / "other.svg").symlink_to("other.zip")
+    (tmp_path / "train.py").write_text("import cgp_gym")
+    return lambda: {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+PRUNE = "--prune --episodes 2 --max-steps 4000"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("explain agent --python agent.zip", "this command reads"),
+        ("explain agent.zip --python other.zip", "a saved agent"),
+        ("explain agent.zip --python train.py", "not an exported program"),
+        ("explain agent.zip --graph other.svg", "a saved agent"),
+        ("explain agent.zip --graph a.dot --python sub/../a.dot", "its own file"),
+        (f"explain agent.zip {PRUNE} --save agent", "this command reads"),
+        (f"explain agent {PRUNE} --save twin.zip", "this command reads"),
+        (f"explain agent.zip {PRUNE} --save other", "holds something else"),
+        (f"explain agent.zip {PRUNE} --save new --python new.zip", "its own file"),
+        ("play agent --video link.gif", "this command reads"),
+        ("evaluate agent --audit --episodes 1 --out agent.zip", "not an audit"),
+        ("evaluate agent --audit --episodes 1 --out train.py", "not an audit"),
+    ],
+)
+def test_no_command_replaces_its_input_or_other_work(command, saved, line, message):
+    before = saved()
+    assert message in command(line)
+    assert saved() == before
+
+
+def test_a_command_can_write_its_own_outputs_again(command, saved):
+    line = f"explain agent {PRUNE} --save small --python policy.py --graph graph.dot"
+    first = command(line), saved()
+    assert {"small.zip", "policy.py", "graph.dot"} <= set(first[1])
+    assert (command(line), saved()) == first
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_no_output_needs_utf8(command, saved, encoding, monkeypatch):
+    def output_of(write):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", io.TextIOWrapper(output := io.BytesIO(), encoding))
+            write()
+            sys.stdout.flush()
+            return output.getvalue().decode(encoding)
+
+    agent, env = CGPAgent.load("agent.zip"), make_env("CartPole-v1", max_frames=20)
+    assert "over 2 episodes" in output_of(lambda: print(evaluate(agent, env, episodes=2)))
+    assert "| epsilon-greedy 0.1 " in output_of(lambda: print(audit(agent, env, episodes=2, levels=[0.1])))
+    line = "train CartPole-v1 --timesteps 200 --test-episodes 2 --out 角"
+    assert r"Saved \u89d2/agent.zip" in output_of(lambda: command(line))
 
 
 def test_the_version(command):

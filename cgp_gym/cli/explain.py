@@ -1,12 +1,15 @@
 """`cgp-gym explain`."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from cgp_gym.basics.files import first_bytes, write_file
 from cgp_gym.cli.options import AgentPath
+from cgp_gym.cli.outputs import check_outputs, refusal
 
 
 def explain(
@@ -15,26 +18,32 @@ def explain(
     python: Annotated[Path | None, Option(help="Write the program as a Python module.")] = None,
     graph: Annotated[Path | None, Option(help="Write its graph: .svg, .png, .pdf or .dot.")] = None,
     prune: Annotated[bool, Option("--prune", help="First remove what does not matter, by playing.")] = False,
-    save: Annotated[Path | None, Option(help="With --prune: save the pruned agent.")] = None,
+    save: Annotated[Path | None, Option(help="With --prune: save the pruned agent, as a new file.")] = None,
     episodes: Annotated[int, Option(help="With --prune: episodes that judge each removal.")] = 10,
     max_steps: Annotated[int, Option(help="With --prune: the most steps to spend.")] = 500_000,
 ) -> None:
     """Print a saved agent's program as formulas, and export it."""
     from cgp_gym.agent import CGPAgent
     from cgp_gym.explain import render_graph
+    from cgp_gym.training.storage import save_path
 
     if save is not None and not prune:
         raise ValueError("--save writes the pruned agent. Add --prune.")
+    save = None if save is None else save_path(save)
+    check_outputs(agent, python=python, graph=graph, save=save)
     loaded = CGPAgent.load(agent)
     if prune:
         loaded = loaded.prune(episodes=episodes, max_steps=max_steps, verbose=0)
         # The report must not end up in a file of LaTeX.
         print(loaded.pruning, end="\n\n", file=sys.stderr if latex else sys.stdout)
-    if save is not None:
-        loaded.save(save)
     print(loaded.explain(latex=latex))
+    if save is not None:
+        loaded.save(pruned := io.BytesIO())
+        # The same command again makes the same file.
+        if first_bytes(save, pruned.tell() + 1) not in (b"", pruned.getvalue()):
+            raise refusal("save", save, "holds something else")
+        write_file(save, pruned.getvalue())
     if python is not None:
-        python.parent.mkdir(parents=True, exist_ok=True)
-        python.write_text(loaded.to_python(), encoding="utf-8")
+        write_file(python, loaded.to_python())
     if graph is not None:
         render_graph(loaded.to_dot(), graph)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from cgp_gym.cli.options import AgentPath
+from cgp_gym.cli.outputs import check_outputs
 
 
 def play(
@@ -21,11 +22,13 @@ def play(
     """Play one episode. It shows the score, the action and markers on what the program reads."""
     from cgp_gym.agent import CGPAgent
 
+    check_outputs(agent, video=video)
     watched = CGPAgent.load(agent).play(
         video, render=render, seed=seed, start=start, length=length, every=every, scale=scale
     )
     print(f"Score {watched.score:g} after {watched.steps:,} steps.")
     if video is not None:
-        print(f"Wrote {watched.frames:,} frames to {video} ({video.stat().st_size / 1000:,.0f} kB).")
+        size = video.expanduser().stat().st_size
+        print(f"Wrote {watched.frames:,} frames to {video} ({size / 1000:,.0f} kB).")
     elif not render:
         print("To see it, add --render or --video out.gif.")

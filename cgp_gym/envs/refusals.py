@@ -25,8 +25,7 @@ def single_env(given: Any) -> Env:
         if "VecNormalize" in class_names(inner):
             raise _running_normaliser(
                 "VecNormalize",
-                " To score a model that holds one, pass the environment below it: "
-                "evaluate applies the model's statistics.",
+                " To score a model that trained under it, pass it straight to evaluate.",
             )
         inner = vars(inner).get("venv")
     name = type(given).__name__
@@ -43,11 +42,13 @@ def single_env(given: Any) -> Env:
     return single_env(given.envs[0])
 
 
-def check_stack(env: Env) -> None:
+def check_stack(env: Env, uses_rewards: bool = True) -> None:
     """Raise if the wrappers make episodes depend on each other, or double a noise or a skip."""
     for layer in layers(env):
         name = type(layer).__name__
-        normalises = isinstance(layer, gym.wrappers.NormalizeObservation | gym.wrappers.NormalizeReward)
+        normalises = isinstance(layer, gym.wrappers.NormalizeObservation) or (
+            uses_rewards and isinstance(layer, gym.wrappers.NormalizeReward)
+        )
         if normalises and layer.get_wrapper_attr("update_running_mean"):
             raise _running_normaliser(name)
         if getattr(layer, "allow_early_resets", True) is False:

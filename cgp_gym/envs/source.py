@@ -47,7 +47,9 @@ class EnvSource:
         reward_threshold: The return at which the id counts as solved, unless a wrapper changes rewards.
     """
 
-    def __init__(self, env: EnvLike) -> None:
+    def __init__(self, env: EnvLike, *, reads_game_score: bool = False) -> None:
+        """`reads_game_score` says that an Atari game's rewards will be read from below its wrappers."""
+        self._reads_game_score = reads_game_score
         from_id = isinstance(env, str | EnvSettings)
         function = env if callable(env) and not isinstance(env, gym.Env) else None
         with seeded_globals(BUILDING_SEED):
@@ -69,9 +71,9 @@ class EnvSource:
 
     def refresh(self) -> None:
         """Reads the environment again, as the user may have changed it in place."""
-        check_stack(self.original)
         base = self.original.unwrapped
         self.is_atari: bool = isinstance(base, AtariEnv)
+        check_stack(self.original, uses_rewards=not (self.is_atari and self._reads_game_score))
         settings = describe(self.original)
         if settings.can_make and not self.is_atari:
             settings = self._stock.completed(settings)

@@ -87,7 +87,7 @@ def evaluate(policy: Policy | ActingPolicy, env: EnvLike, *, episodes: int = 20,
     """
     seeds = test_seeds(whole("seed", seed, 0), whole("episodes", episodes, 1, 1_000_000))
     policy, (env, vec_wrappers) = as_policy(policy), split_off(env)
-    with closing(EnvSource(env)) as source:
+    with closing(EnvSource(env, reads_game_score=True)) as source:
         check_actions(policy, source.env.action_space)
         viewing = Viewing(policy, wrappers_to_redo(policy, source.env, vec_wrappers))
         result = score(viewing, source, seeds)

@@ -56,7 +56,7 @@ def rewards(game):
 @pytest.mark.parametrize(
     "wrap",
     [
-        lambda env: TransformReward(env, np.sign),
+        lambda env: gym.wrappers.NormalizeReward(TransformReward(env, np.sign)),
         lambda env: Monitor(ClipRewardEnv(EpisodicLifeEnv(env))),
         lambda env: RecordEpisodeStatistics(OneLife(env, flag=0)),
         lambda env: OneLife(env, flag=1),

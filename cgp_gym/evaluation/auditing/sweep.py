@@ -129,7 +129,7 @@ def _built(settings: EnvSettings, condition: Condition, wrap: Wrap | None) -> It
     """The condition's environment inside the user's wrappers, and without them."""
     game = settings.make(noise=condition.noise)
     with closing(game if wrap is None else _wrapped(game, wrap)) as env:
-        yield EnvSource(env), game
+        yield EnvSource(env, reads_game_score=True), game
 
 
 def _wrapped(game: Env, wrap: Wrap) -> Env:
