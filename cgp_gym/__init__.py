@@ -29,11 +29,16 @@ if TYPE_CHECKING:
     from cgp_gym.evaluation.scoring import Evaluation as Evaluation
     from cgp_gym.evaluation.scoring import IdenticalEpisodesWarning as IdenticalEpisodesWarning
     from cgp_gym.evaluation.scoring import evaluate as evaluate
-    from cgp_gym.program.settings import MixedProgram as MixedProgram
-    from cgp_gym.program.settings import ScalarProgram as ScalarProgram
-    from cgp_gym.search import OnePlusLambda as OnePlusLambda
-    from cgp_gym.search import Racing as Racing
-    from cgp_gym.search import Tournament as Tournament
+    from cgp_gym.paper.mixed.kind import MixedProgram as MixedProgram
+    from cgp_gym.paper.strategies import OnePlusLambda as OnePlusLambda
+    from cgp_gym.paper.strategies import Tournament as Tournament
+    from cgp_gym.program.functions import DEFAULT_FUNCTIONS as DEFAULT_FUNCTIONS
+    from cgp_gym.program.functions import Function as Function
+    from cgp_gym.program.scalar import ScalarProgram as ScalarProgram
+    from cgp_gym.rollout.trial import Trial as Trial
+    from cgp_gym.search.racing import Racing as Racing
+    from cgp_gym.search.strategy import Standing as Standing
+    from cgp_gym.search.strategy import Strategy as Strategy
     from cgp_gym.training.reporting import BudgetWarning as BudgetWarning
 else:
     _MODULE_OF = {
@@ -41,14 +46,19 @@ else:
         "Audit": "evaluation.auditing",
         "BudgetWarning": "training.reporting",
         "CGPAgent": "agent",
+        "DEFAULT_FUNCTIONS": "program.functions",
         "Evaluation": "evaluation.scoring",
+        "Function": "program.functions",
         "IdenticalEpisodesWarning": "evaluation.scoring",
-        "MixedProgram": "program.settings",
+        "MixedProgram": "paper.mixed.kind",
         "Noise": "envs",
-        "OnePlusLambda": "search",
-        "Racing": "search",
-        "ScalarProgram": "program.settings",
-        "Tournament": "search",
+        "OnePlusLambda": "paper.strategies",
+        "Racing": "search.racing",
+        "ScalarProgram": "program.scalar",
+        "Standing": "search.strategy",
+        "Strategy": "search.strategy",
+        "Tournament": "paper.strategies",
+        "Trial": "rollout.trial",
         "audit": "evaluation.auditing",
         "evaluate": "evaluation.scoring",
         "make_env": "envs",

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from cgp_gym.agent import CGPAgent, PathLike
+from cgp_gym.agent import CGPAgent
+from cgp_gym.basics.files import PathLike
 from cgp_gym.basics.folders import check_same_settings, sole_use
 from cgp_gym.envs import EnvLike
-from cgp_gym.program.settings import ProgramSettings
-from cgp_gym.search import AnyStrategy
+from cgp_gym.program.kind import ProgramKind
+from cgp_gym.search.strategy import Strategy
 from cgp_gym.training.run import Budget
 
 
@@ -17,8 +18,8 @@ def train_resumably(
     *,
     total_timesteps: int | None = None,
     total_evaluations: int | None = None,
-    strategy: str | AnyStrategy = "racing",
-    program: str | ProgramSettings = "auto",
+    strategy: str | Strategy[Any] = "racing",
+    program: str | ProgramKind = "auto",
     seed: int | None = None,
     start_from: CGPAgent | PathLike | None = None,
     n_workers: int = 1,
@@ -42,11 +43,8 @@ def train_resumably(
     agent = CGPAgent(env, strategy=strategy, program=program, seed=seed, start_from=start_from, **place)
     with sole_use(folder):
         if path.exists():
-            wanted, agent = (
-                agent,
-                CGPAgent.load(path, features=getattr(agent.program, "features", None), **place),
-            )
-            _refuse_other_run(path, agent, wanted, budget, seed)
+            _refuse_other_run(path, agent, budget, seed)
+            agent = CGPAgent.load(path, strategy=agent.strategy, **agent.program.own_code, **place)
             agent.set_env(env)
             total_timesteps = total_evaluations = None
         with agent:
@@ -60,14 +58,12 @@ def train_resumably(
             )
 
 
-def _refuse_other_run(
-    path: Path, saved: CGPAgent, wanted: CGPAgent, budget: Budget | None, seed: int | None
-) -> None:
+def _refuse_other_run(path: Path, wanted: CGPAgent, budget: Budget | None, seed: int | None) -> None:
+    saved = CGPAgent._to_play(path, **wanted.program.own_code)
     pairs: dict[str, tuple[object, object]] = {
         name: (value, getattr(wanted.env_settings, name)) for name, value in vars(saved.env_settings).items()
     }
     pairs |= {
-        "strategy": (saved.strategy, wanted.strategy),
         "program": (saved.program, wanted.program),
         "seed": (saved.seed, saved.seed if seed is None else seed),
         "budget": (str(saved.budget), str(budget or saved.budget)),

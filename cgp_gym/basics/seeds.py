@@ -16,6 +16,11 @@ def training_seed(rng: Random) -> int:
     return 2 * rng.randrange(_SEEDS) + 1
 
 
+def as_training_seed(seed: int) -> int:
+    """An even seed is moved among the odd ones, past those that `training_seed` gives."""
+    return abs(int(seed)) + (0 if seed % 2 else 2 * _SEEDS + 1)
+
+
 def test_seeds(seed: int, count: int) -> list[int]:
     """Different seeds, of which a longer list starts with the same ones."""
     first = generator(seed).randrange(_SEEDS)

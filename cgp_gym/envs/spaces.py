@@ -65,10 +65,17 @@ class SpaceRecord:
             and all(a.matches(b) for a, b in zip(self.members, other.members, strict=True))
         )
 
-    def split(self, observation: Any) -> tuple[list[Any], bool]:
-        """The single observations in what was passed to `predict`, and whether that was a batch."""
+    def sizes(self) -> dict[tuple[str | int, ...], int]:
+        """How many numbers each innermost member holds, in order, by the keys that lead to it."""
+        if self.first is not None:
+            return {(): self.first.size}
+        pairs = zip(self.keys, self.members, strict=True)
+        return {(key, *path): size for key, member in pairs for path, size in member.sizes().items()}
+
+    def as_batch(self, observation: Any) -> tuple[Any, int | None]:
+        """What was passed to `predict` with a first axis for the batch, and its size: None if it had none."""
         if self.kind == "other":
-            return [observation], False
+            return [observation], None
         is_pair = isinstance(observation, tuple) and len(observation) == 2
         expects_pair = self.kind == "Tuple" and len(self.members) == 2 and self.members[1].kind == "Dict"
         if is_pair and isinstance(observation[1], dict) and not expects_pair:
@@ -76,39 +83,40 @@ class SpaceRecord:
                 "predict got the (observation, info) pair that reset returns. "
                 "Pass the observation alone: observation, info = env.reset()."
             )
-        return self._split_array(observation) if self.first is not None else self._split_members(observation)
+        if self.first is None:
+            return self._batch_of_members(observation)
+        return _batch_of_arrays(observation, self.first.shape)
 
-    def _split_array(self, observation: Any) -> tuple[list[Any], bool]:
-        shape = np.asarray(self.first).shape
-        array = np.asarray(observation)
-        if array.dtype.kind not in "biuf":
-            raise ValueError(
-                f"Expected an observation of numbers with shape {shape}, but got {observation!r:.80}."
-            )
-        batched = array.ndim == len(shape) + 1
-        single = array.shape[batched:]
-        # Stable-Baselines3 hands over images with their channels first.
-        if len(shape) == 3 and single != shape and single == (shape[2], *shape[:2]):
-            array = np.moveaxis(array, -3, -1)
-        elif single != shape:
-            raise ValueError(
-                f"The observation has shape {array.shape}, and this agent reads shape {shape} or a batch of "
-                "those. Build the environment with the settings and wrappers that it was trained with."
-            )
-        return (list(array) if batched else [array[()]]), batched
-
-    def _split_members(self, observation: Any) -> tuple[list[Any], bool]:
+    def _batch_of_members(self, observation: Any) -> tuple[Any, int | None]:
         if self.kind == "Dict":
             fits = isinstance(observation, Mapping) and all(key in observation for key in self.keys)
         else:
             fits = isinstance(observation, tuple | list | np.ndarray) and len(observation) == len(self.keys)
-        parts = (
-            [m.split(observation[k]) for k, m in zip(self.keys, self.members, strict=True)] if fits else []
-        )
-        if len({(len(singles), batched) for singles, batched in parts}) != 1:
+        pairs = zip(self.keys, self.members, strict=True) if fits else ()
+        parts = {key: member.as_batch(observation[key]) for key, member in pairs}
+        if len(sizes := {size for _, size in parts.values()}) != 1:
             raise ValueError(
                 f"Expected a {self.kind} observation with the members {list(self.keys)}, all single or all "
                 f"batches of one size, but got {observation!r:.80}."
             )
-        rows = list(zip(*(singles for singles, _ in parts), strict=True))
-        return [dict(zip(self.keys, r, strict=True)) if self.kind == "Dict" else r for r in rows], parts[0][1]
+        batches = {key: batch for key, (batch, _) in parts.items()}
+        return batches if self.kind == "Dict" else tuple(batches.values()), sizes.pop()
+
+
+def _batch_of_arrays(observation: Any, shape: tuple[int, ...]) -> tuple[Any, int | None]:
+    array = np.asarray(observation)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"Expected an observation of numbers with shape {shape}, but got {observation!r:.80}."
+        )
+    batched = array.ndim == len(shape) + 1
+    single = array.shape[batched:]
+    # Stable-Baselines3 hands over images with their channels first.
+    if len(shape) == 3 and single != shape and single == (shape[2], *shape[:2]):
+        array = np.moveaxis(array, -3, -1)
+    elif single != shape:
+        raise ValueError(
+            f"The observation has shape {array.shape}, and this agent reads shape {shape} or a batch of "
+            "those. Build the environment with the settings and wrappers that it was trained with."
+        )
+    return (array, len(array)) if batched else (array[None], None)

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from cgp_gym.basics.arrays import Floats
-from cgp_gym.perception.planes import Planes
 from cgp_gym.program.actions import Continuous
 from cgp_gym.program.genome import (
     Genome,
@@ -19,10 +20,7 @@ from cgp_gym.program.genome import (
     reachable,
     used_arguments,
 )
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import ScalarMachine
-
-_LEVELS = (0.0, -1.0, 1.0)
+from cgp_gym.program.wiring import Wiring
 
 
 class Cut(NamedTuple):
@@ -45,9 +43,9 @@ class Cut(NamedTuple):
         )
 
 
-def with_constants(wiring: Wiring, genome: Genome) -> Genome:
+def with_levels(wiring: Wiring, genome: Genome) -> Genome:
     """The same program with idle constants at the front, for cuts to connect to."""
-    levels = _LEVELS[:1] if isinstance(wiring.inputs, Planes) else _LEVELS
+    levels = wiring.kind.levels
 
     def move(address: int) -> int:
         return address + len(levels) if address >= 0 else address
@@ -95,19 +93,13 @@ class Recording:
         return float((behaviour(outputs) != behaviour(self.outputs)).any(axis=1).mean())
 
     def _outputs_of(self, wiring: Wiring, candidate: Genome) -> Floats | None:
-        if isinstance(wiring.inputs, Planes):
+        if not wiring.kind.replays:
             # Screens are too large to keep, so only what was an output is known.
             active = reachable(candidate, candidate.outputs, wiring.functions)
             intact = all(candidate.nodes[a] == self.genome.nodes[a] for a in active if a >= 0)
             if not intact or not set(candidate.outputs) <= set(self.genome.outputs):
                 return None
             return self.outputs[:, [self.genome.outputs.index(address) for address in candidate.outputs]]
-        read = inputs_read(self.genome, wiring.functions)
-        columns = {input_address(index): input_address(column) for column, index in enumerate(read)}
-        nodes, outputs = compact(candidate, wiring.functions)
-        narrow = Genome(
-            tuple(node.readdressed(lambda a: columns.get(a, a)) for node in nodes),
-            tuple(columns.get(a, a) for a in outputs),
-        )
-        # Rounded to 32 bits, a threshold could fall on the other side.
-        return ScalarMachine(narrow, len(read)).replay(self.inputs)  # type: ignore[arg-type]
+        rows = np.zeros((len(self.inputs), len(wiring.senses.inputs)))
+        rows[:, inputs_read(self.genome, wiring.functions)] = self.inputs
+        return wiring.replay(compact(candidate, wiring.functions), rows)

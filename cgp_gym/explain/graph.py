@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 from cgp_gym.basics.extras import import_viz
-from cgp_gym.paper.mixed import MixedFunction
-from cgp_gym.program.genome import Genome, Node, compact, input_address, inputs_read
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import ScalarFunction
-from cgp_gym.text.expression import STEP, Expression, op, parse, substitute, written
-from cgp_gym.text.names import labels
+from cgp_gym.basics.files import write_file
+from cgp_gym.program.genome import Genome, compact, input_address, inputs_read
+from cgp_gym.program.wiring import Wiring
+from cgp_gym.text.expression import op, written
+from cgp_gym.text.names import quoted
 from cgp_gym.text.tidy import tidy
 
 _HEAD = """\
@@ -26,30 +25,23 @@ _PICTURES = (".svg", ".png", ".pdf")
 def dot_source(wiring: Wiring, genome: Genome) -> str:
     """Inputs are blue and outputs orange. A dashed edge carries the previous step's value."""
     genome = compact(genome, wiring.functions)
-    inputs, outputs = labels(wiring)
-    lines = [f"input{i} [{_label(inputs[i])}, {_INPUT}]" for i in inputs_read(genome, wiring.functions)]
+    senses, outputs, lines = wiring.senses, list(map(quoted, wiring.output_labels)), []
+    for index in inputs_read(genome, wiring.functions):
+        one = senses.inputs[index]
+        scaled = tidy(op("/", op("-", quoted(senses.labels[index]), one.centre), one.scale))
+        lines.append(f"input{index} [{_label(written(scaled, {}))}, {_INPUT}]")
     for index, node in enumerate(genome.nodes):
-        formula, connections = _formula(wiring.functions[node.function], node)
+        formula, connections = wiring.kind.node_formula(node)
         lines.append(f"node{index} [{_label(written(tidy(formula), {}))}]")
         for letter, address in connections.items():
             style = [_label(letter)] * (len(connections) > 1) + ["style=dashed"] * (address >= index)
             lines.append(f"{_id(address)} -> node{index}" + (f" [{', '.join(style)}]" if style else ""))
-    for index, (name, address) in enumerate(zip(outputs, genome.outputs, strict=True)):
+    for index, (address, (centre, gain)) in enumerate(zip(genome.outputs, wiring.actions.units, strict=True)):
+        scaled = written(tidy(op("+", op("*", gain, "a"), centre)), {})
+        name = outputs[index] + f" = {scaled}" * (scaled != "a")
         lines += [f"output{index} [{_label(name)}, {_OUTPUT}]", f"{_id(address)} -> output{index}"]
     lines.append(f"{{rank=sink; {' '.join(f'output{index}' for index in range(len(outputs)))}}}")
     return "\n  ".join([_HEAD, *lines]) + "\n}\n"
-
-
-def _formula(function: ScalarFunction | MixedFunction, node: Node) -> tuple[Expression, dict[str, int]]:
-    """A node's formula over letters, and the address that each letter reads."""
-    p = float(node.parameter)
-    if isinstance(function, ScalarFunction):
-        template, letters = parse(function.python), "abc"
-    else:
-        template, letters = op("clip", op("*", "p", parse(function.text))), "xy"
-    memory = {"own": op("previous", "self"), "last": op("previous", "a")}
-    connections = dict(zip(letters[: function.arity], node.arguments, strict=False))
-    return substitute(template, {"p": p, "t": STEP, **memory}), connections
 
 
 def _id(address: int) -> str:
@@ -78,5 +70,4 @@ def render_graph(dot: str, path: str | os.PathLike[str]) -> None:
     if suffix not in (*_PICTURES, ".dot"):
         raise ValueError(f"A graph's file must end in {', '.join(_PICTURES)} or .dot, but got {str(path)!r}.")
     content = dot.encode() if suffix == ".dot" else picture(dot, suffix[1:])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    write_file(path, content)

@@ -6,49 +6,38 @@ import numpy as np
 
 from cgp_gym.basics.arrays import Floats
 from cgp_gym.basics.extras import import_viz
-from cgp_gym.explain.sources import parts_read, thing_and_field, thing_names
-from cgp_gym.perception.screen import Frame
-from cgp_gym.perception.things import FIELDS, PLAYER, Things
-from cgp_gym.perception.vector import Numbers
+from cgp_gym.perception.interface import Frame, Mark, Perception
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.player import Wiring
-from cgp_gym.text.formulas import formulas_of
-from cgp_gym.text.names import labels
+from cgp_gym.program.terms import program_formulas
+from cgp_gym.program.wiring import Wiring
+from cgp_gym.text.names import quoted
 
 _MARKER = "#4df3ff"
 _PANEL, _TEXT, _FAINT = "#16161a", "#f2f2f2", "#8a8a93"
-_RELATIVE_FIELDS = {"dx", "dy", "distance"}
 _MOST_ROWS = 16
 _LEAST_WIDTH = 160
 _Box = tuple[int, int, int, int]
 
 
 class Overlay:
-    """Draws frames that all have one size. Markers go on the pictures only if they show `things`."""
+    """Draws frames of one size. The perception `shown` marks its picture, and other inputs are listed."""
 
-    def __init__(self, wiring: Wiring, genome: Genome, things: Things | None, scale: float | None) -> None:
+    def __init__(self, wiring: Wiring, genome: Genome, shown: Perception | None, scale: float | None) -> None:
         self._image, self._draw, self._fonts = (
             import_viz(f"PIL.{module}", "Watching an episode")
             for module in ("Image", "ImageDraw", "ImageFont")
         )
-        self._scale, self._things = scale, things
+        self._scale, senses = scale, wiring.senses
         self._font: Any = None
-        self._first_input = 0
-        self._marked: dict[int, set[str]] = {}
-        # The label, the input, and the scale and centre that turn it back into what was observed.
-        self._rows: list[tuple[str, int, float, float]] = []
-        names = labels(wiring)[0]
-        for part, own in parts_read(wiring, formulas_of(wiring, genome).inputs.values()):
-            for index, k in own.items():
-                if part is things:
-                    thing, field = thing_and_field(k)
-                    self._marked.setdefault(thing, set()).add(field)
-                    self._first_input = index - k
-                else:
-                    gain, centre = (part.scale[k], part.centre[k]) if isinstance(part, Numbers) else (1, 0)
-                    self._rows.append((names[index], index, gain, centre))
-        if any(fields & _RELATIVE_FIELDS for fields in self._marked.values()):
-            self._marked.setdefault(PLAYER, set())
+        uses = list(senses.uses(program_formulas(wiring.kind, senses, genome).inputs.values()))
+        self._marked = next((use for use in uses if use.part is shown), None)
+        # The label, the slot, and the scale and centre that turn an input back into what was observed.
+        self._rows = [
+            (quoted(senses.labels[i]), senses.slots[i], senses.inputs[i].scale, senses.inputs[i].centre)
+            for use in uses
+            if use.part is not shown
+            for i in use.read
+        ]
 
     def frame(self, picture: Frame, inputs: Floats, step: int, score: float, action: str) -> Frame:
         rows, columns, _ = picture.shape
@@ -62,8 +51,9 @@ class Overlay:
         if self._font is None:
             self._points = min(14, max(10, width // 22))
             self._font = self._fonts.load_default(self._points)
-        if self._things is not None:
-            self._mark(scene, self._things, inputs[self._first_input :])
+        if self._marked is not None:
+            part, block, read = self._marked
+            self._mark(scene, list(part.marks(inputs[block], list(read.values()))), scene.width / columns)
 
         line = self._points + 5
         height = size[1] + 4 + line * (2 + min(len(self._rows), _MOST_ROWS + 1))
@@ -77,27 +67,26 @@ class Overlay:
         self._list_values(pen, inputs, top + 2 * line, line, width)
         return np.asarray(canvas)
 
-    def _mark(self, scene: Any, things: Things, inputs: Floats) -> None:
-        """A ring on each thing, thin where it was last seen, and a line from the player if that is read."""
-        rows, columns, _ = things.background.shape
-        zoom, pen = scene.width / columns, self._draw.Draw(scene)
-        names = thing_names(things)
-        table = inputs[: len(names) * len(FIELDS)].reshape(len(names), len(FIELDS))
-        xs, ys, sizes = (table[:, list(FIELDS).index(field)] for field in ("x", "y", "size"))
-        xs, ys = zoom * ((xs + 1) * columns / 2 + 0.5), zoom * (ys * columns / 2 + rows / 2 + 0.5)
-        radius = round(scene.width / 26)
-        for thing, fields in self._marked.items():
-            x, y = round(xs[thing]), round(ys[thing])
-            if fields & _RELATIVE_FIELDS:
-                pen.line((xs[PLAYER], ys[PLAYER], x, y), _MARKER)
-            ring = (x - radius, y - radius, x + radius, y + radius)
-            pen.ellipse(ring, outline=_MARKER, width=2 if sizes[thing] else 1)
+    def _mark(self, scene: Any, marks: list[Mark], zoom: float) -> None:
+        """A ring on each thing, thin where it was last seen, and then the names."""
+        pen, radius = self._draw.Draw(scene), round(scene.width / 26)
+
+        def on_scene(point: tuple[float, float]) -> tuple[int, int]:
+            return round(zoom * (point[0] + 0.5)), round(zoom * (point[1] + 0.5))
+
+        for mark in marks:
+            x, y = on_scene(mark.at)
+            if mark.line_from:
+                pen.line((*on_scene(mark.line_from), x, y), _MARKER)
+            pen.ellipse(
+                (x - radius, y - radius, x + radius, y + radius), outline=_MARKER, width=1 + mark.in_sight
+            )
         taken: list[_Box] = []
-        for thing in sorted(self._marked):
-            size = round(pen.textlength(names[thing], self._font)) + 4, self._points + 2
-            taken.append(_free_place(round(xs[thing]), round(ys[thing]), radius, size, scene.size, taken))
+        for mark in marks:
+            size = round(pen.textlength(mark.name, self._font)) + 4, self._points + 2
+            taken.append(_free_place(*on_scene(mark.at), radius, size, scene.size, taken))
             pen.rectangle(taken[-1], _PANEL)
-            pen.text((taken[-1][0] + 2, taken[-1][1] - 1), names[thing], _MARKER, self._font)
+            pen.text((taken[-1][0] + 2, taken[-1][1] - 1), mark.name, _MARKER, self._font)
 
     def _list_values(self, pen: Any, inputs: Floats, top: int, line: int, width: int) -> None:
         """Each input as observed, and a bar for what the program gets after scaling."""

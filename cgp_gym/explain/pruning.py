@@ -1,21 +1,18 @@
 """Removing the parts of a program that do not matter."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cgp_gym.basics.arrays import Floats
 from cgp_gym.basics.checks import whole
 from cgp_gym.basics.scores import number
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.envs import EnvLike, EnvSource
-from cgp_gym.explain.cuts import Cut, Recording, complexity, possible_cuts, with_constants
+from cgp_gym.explain.cuts import Cut, Recording, complexity, possible_cuts, with_levels
 from cgp_gym.program.genome import Genome, compact, inputs_read
-from cgp_gym.program.player import Player, Wiring
-from cgp_gym.program.scalar import ScalarMachine
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.training.run import Run
 
@@ -71,24 +68,24 @@ def prune_run(
     source = env if isinstance(env, EnvSource) else EnvSource(run.env.make if env is None else env)
     try:
         run.check_spaces(source)
-        court = _Court(run.wiring, source)
+        played = _Episodes(run.wiring, source)
         original = run.champion.genome
-        pruner = _Pruner(court, original, seeds[:episodes], max_steps)
+        pruner = _Pruner(played, original, seeds[:episodes], max_steps)
         pruner.prune()
         genome = compact(pruner.genome, run.wiring.functions)
-        before, after = court.paired_returns(original, genome, seeds[episodes:], max_steps)
+        before, after = played.paired_returns(original, genome, seeds[episodes:], max_steps)
     finally:
         if source is not env:
             source.close()
     pruned = run.with_program(genome)
-    pruned.timesteps += court.steps
-    pruned.evaluations += court.episodes
+    pruned.timesteps += played.steps
+    pruned.evaluations += played.episodes
     return pruned, Pruning(
-        len(original.nodes), len(genome.nodes), before, after, court.steps, pruner.complete
+        len(original.nodes), len(genome.nodes), before, after, played.steps, pruner.complete
     )
 
 
-class _Court:
+class _Episodes:
     """Plays episodes, and counts what they cost."""
 
     def __init__(self, wiring: Wiring, source: EnvSource) -> None:
@@ -99,15 +96,14 @@ class _Court:
         """One whole episode, or None if the count of steps reaches `until` first."""
         if self.steps >= until:
             return None
-        player = Player(self.wiring, compact(genome, self.wiring.functions))
-        machine, read = player.machine, np.array(inputs_read(genome, self.wiring.functions), np.intp)
-        outputs_at: Callable[[Any], Floats] = player.outputs
+        wiring = self.wiring
+        player = wiring.player(compact(genome, wiring.functions))
+        read = wiring.senses.slots[inputs_read(genome, wiring.functions) if wiring.kind.replays else []]
         inputs, outputs = [], []
 
         def act(observation: Any) -> Any:
-            outputs.append(outputs_at(observation).copy())
-            if isinstance(machine, ScalarMachine):
-                inputs.append(machine.inputs[read])
+            outputs.append(player.outputs(observation).copy())
+            inputs.append(player.values[read])
             return self.wiring.actions.decode(outputs[-1])
 
         cap = self._source.step_limit or DEFAULT_STEP_CAP
@@ -135,13 +131,13 @@ class _Court:
 class _Pruner:
     """Makes every cut that changes no recorded action, then those that cost no score, the mildest first."""
 
-    def __init__(self, court: _Court, genome: Genome, seeds: list[int], max_steps: int) -> None:
-        self._court, self._wiring, self._until = court, court.wiring, int(_CHOSEN_BY * max_steps)
+    def __init__(self, played: _Episodes, genome: Genome, seeds: list[int], max_steps: int) -> None:
+        self._episodes, self._wiring, self._until = played, played.wiring, int(_CHOSEN_BY * max_steps)
         self._most_nodes = len(genome.nodes)
-        self.genome, self.complete = with_constants(court.wiring, genome), True
+        self.genome, self.complete = with_levels(played.wiring, genome), True
         self._recordings: dict[int, Recording] = {}
         for seed in seeds:
-            if recording := court.record(self.genome, seed, int(_RECORDED_BY * max_steps)):
+            if recording := played.record(self.genome, seed, int(_RECORDED_BY * max_steps)):
                 self._recordings[seed] = recording
         if not self._recordings:
             raise ValueError(
@@ -199,7 +195,7 @@ class _Pruner:
             if recordings := self._play_without_loss(candidate):
                 self.genome, self._recordings = candidate, recordings
                 return True
-            if self._court.steps >= self._until:
+            if self._episodes.steps >= self._until:
                 self.complete = False
                 break
         return False
@@ -208,8 +204,8 @@ class _Pruner:
         recordings, gain = {}, 0.0
         for count, (seed, recording) in enumerate(self._recordings.items(), 1):
             if recording.changed_share(self._wiring, candidate) != 0:
-                until = min(self._until, self._court.steps + _STALL_FACTOR * self._longest)
-                if (replayed := self._court.record(candidate, seed, until)) is None:
+                until = min(self._until, self._episodes.steps + _STALL_FACTOR * self._longest)
+                if (replayed := self._episodes.record(candidate, seed, until)) is None:
                     return None
                 recording = replayed
             recordings[seed] = recording

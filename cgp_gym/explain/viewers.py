@@ -10,7 +10,7 @@ from typing import Any
 
 from cgp_gym.basics.extras import import_viz
 from cgp_gym.basics.files import replacing
-from cgp_gym.perception.screen import Frame
+from cgp_gym.perception.interface import Frame
 
 # Takes a frame, and says whether it wants another.
 Viewer = Callable[[Frame], bool]

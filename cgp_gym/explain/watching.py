@@ -16,15 +16,10 @@ from ale_py.env import AtariEnv
 from cgp_gym.basics.checks import set_whole
 from cgp_gym.basics.seeds import test_seeds
 from cgp_gym.envs import EnvLike, EnvSource
-from cgp_gym.explain.legend import action_name
 from cgp_gym.explain.overlay import Overlay
 from cgp_gym.explain.viewers import Viewer, video_file, window
-from cgp_gym.perception.part import member
-from cgp_gym.perception.planes import Planes
-from cgp_gym.perception.screen import Frame
-from cgp_gym.perception.things import Things
-from cgp_gym.program.player import Player, Wiring
-from cgp_gym.program.scalar import ScalarMachine
+from cgp_gym.perception.interface import Frame, Perception, member
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.training.run import Run
 from cgp_gym.wrappers.stack import Env
@@ -93,23 +88,21 @@ def watch_run(
     return Watched(show.score, show.steps, show.frames)
 
 
-def _things(wiring: Wiring) -> Things | None:
-    parts = () if isinstance(wiring.inputs, Planes) else wiring.inputs.parts
-    return next((part for part in parts if isinstance(part, Things)), None)
+def _pictured(wiring: Wiring) -> Perception | None:
+    """The first perception that looks at an image."""
+    return next((part for part in wiring.senses.parts if type(part).picture is not Perception.picture), None)
 
 
 def _needs_renderer(wiring: Wiring, source: EnvSource) -> bool:
-    has_picture = source.is_atari or isinstance(wiring.inputs, Planes) or _things(wiring) is not None
+    has_picture = source.is_atari or _pictured(wiring) is not None
     can_render = source.settings.can_make and "rgb_array" in source.env.metadata.get("render_modes", ())
     return not has_picture and can_render and source.env.render_mode != "rgb_array"
 
 
 def _camera(wiring: Wiring, env: Env) -> Callable[[Any], Frame]:
     """What the program sees if that is an image, so that markers fit it. Otherwise what there is to see."""
-    if isinstance(wiring.inputs, Planes):
-        return wiring.inputs.screen.frame
-    if (things := _things(wiring)) is not None:
-        return lambda observation: things.screen.frame(member(observation, things.path))
+    if (part := _pictured(wiring)) is not None:
+        return lambda observation: np.asarray(part.picture(member(observation, part.path)))
     if isinstance(base := env.unwrapped, AtariEnv):
         return lambda _: base.ale.getScreenRGB()
     if env.render_mode == "rgb_array":
@@ -124,20 +117,19 @@ class _Show(gym.Wrapper[Any, Any, Any, Any]):
         super().__init__(env)
         wiring, genome = run.wiring, run.champion.genome
         self._player, self._decoder, self._camera = (
-            Player(wiring, genome),
+            wiring.player(genome),
             wiring.actions,
             _camera(wiring, env),
         )
-        self._overlay = Overlay(wiring, genome, _things(wiring), clip.scale) if viewers else None
+        self._overlay = Overlay(wiring, genome, _pictured(wiring), clip.scale) if viewers else None
         self._clip, self._viewers, self._wanted = clip, viewers, True
         self.score, self.steps, self.frames = 0.0, 0, 0
 
     def act(self, observation: Any) -> Any:
-        action, machine = self._player.act(observation), self._player.machine
+        action = self._decoder.decode(self._player.outputs(observation))
         elapsed = self.steps - self._clip.start
         if self._overlay and elapsed >= 0 and elapsed % self._clip.every == 0:
-            inputs = machine.inputs if isinstance(machine, ScalarMachine) else np.empty(0)
-            name = action_name(self._decoder, action)
+            inputs, name = self._player.values, self._decoder.describe(action)
             frame = self._overlay.frame(self._camera(observation), inputs, self.steps, self.score, name)
             for viewer in self._viewers:
                 self._wanted &= viewer(frame)

@@ -3,13 +3,12 @@
 from random import Random
 
 from cgp_gym.program.genome import Genome, Node
-from cgp_gym.program.settings import ProgramSettings
-from cgp_gym.search.genes import Genes
+from cgp_gym.search.space import ProgramSpace
 
 
 class PointMutation:
-    def __init__(self, settings: ProgramSettings, genes: Genes) -> None:
-        self._settings, self._genes = settings, genes
+    def __init__(self, space: ProgramSpace) -> None:
+        self._settings, self._genes = space.settings, space.genes
 
     def random(self, rng: Random) -> Genome:
         length = self._settings.nodes
@@ -23,7 +22,7 @@ class PointMutation:
         for position in range(len(nodes), length):
             function = rng.choice(self._genes.functions)
             a, b, c = (self._address(rng, position, length) for _ in range(3))
-            nodes.append(Node(function, (a, b, c), self._genes.parameter(rng, function)))
+            nodes.append(Node(function, (a, b, c), self._genes.constant(rng, function)))
         return Genome(tuple(nodes), genome.outputs)
 
     def mutated(self, genome: Genome, rng: Random) -> Genome:
@@ -39,7 +38,7 @@ class PointMutation:
             # A period is no threshold: a parameter carries over only between functions that read it alike.
             redraw = rng.random() < rate or genes.kind(function) != genes.kind(node.function)
             nodes.append(
-                Node(function, (a, b, c), genes.parameter(rng, function) if redraw else node.parameter)
+                Node(function, (a, b, c), genes.constant(rng, function) if redraw else node.parameter)
             )
         outputs = [
             self._address(rng, length, length) if rng.random() < self._settings.output_mutation else old

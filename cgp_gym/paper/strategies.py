@@ -1,18 +1,19 @@
 """The three strategies of Cofala, Elend and Kramer (2020)."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import ClassVar, Literal
+from typing import Literal
 
 from cgp_gym.basics.checks import set_flag, set_whole
 from cgp_gym.basics.seeds import training_seed
+from cgp_gym.paper.point import PointMutation
 from cgp_gym.program.genome import Genome
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.space import ProgramSpace
-from cgp_gym.search.strategy import Situation, Standing
+from cgp_gym.search.strategy import Situation, Standing, Strategy
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,10 @@ class Generations:
     population: list[Individual] = field(default_factory=list)
     rising: list[Individual] = field(default_factory=list)
     waiting: list[int] = field(default_factory=list)
-    completed: int = 0
-    first: Genome | None = None
-    kind: Literal["generations"] = "generations"
+    given: list[Genome] = field(default_factory=list)
 
 
-class _Generational(ABC):
-    lookahead: ClassVar[int] = 0
+class _Generational(Strategy[Generations]):
     reevaluate: bool
 
     @property
@@ -49,8 +47,8 @@ class _Generational(ABC):
     def next_generation(self, population: list[Individual], situation: Situation) -> list[Individual]:
         """Children come before survivors, so that a stable sort lets them win ties."""
 
-    def start(self, first: Genome | None = None) -> Generations:
-        return Generations(first=first)
+    def start(self, programs: Sequence[Genome] = ()) -> Generations:
+        return Generations(given=list(programs))
 
     def ask(self, state: Generations, situation: Situation) -> list[Trial]:
         space, rng = situation.space, situation.rng
@@ -58,8 +56,9 @@ class _Generational(ABC):
             if state.population:
                 state.rising = self.next_generation(state.population, situation)
             else:
-                given = [space.point.padded(state.first, rng)] if state.first else []
-                drawn = [space.point.random(rng) for _ in range(self.population_size - len(given))]
+                point = PointMutation(space)
+                given = [point.padded(genome, rng) for genome in state.given[: self.population_size]]
+                drawn = [point.random(rng) for _ in range(self.population_size - len(given))]
                 state.rising = [Individual(genome) for genome in given + drawn]
             state.waiting = [i for i, one in enumerate(state.rising) if self.reevaluate or not one.returns]
         # Survivors tend to play longest, and workers finish together when those start first.
@@ -73,14 +72,10 @@ class _Generational(ABC):
             state.waiting.remove(trial.member)
         if not state.waiting:
             state.population, state.rising = _best_first(state.rising), []
-            state.completed += 1
 
     def standings(self, state: Generations) -> list[Standing]:
         ranked = state.population or _best_first([one for one in state.rising if one.returns])
         return [Standing(one.genome, one.fitness, len(one.returns)) for one in ranked]
-
-    def generations(self, state: Generations) -> int:
-        return state.completed
 
 
 def _best_first(individuals: list[Individual]) -> list[Individual]:
@@ -89,7 +84,12 @@ def _best_first(individuals: list[Individual]) -> list[Individual]:
 
 @dataclass(frozen=True)
 class OnePlusLambda(_Generational):
-    """(1+λ). This is `reimpl`, or `reeval` if the parent plays again in each generation."""
+    """(1+λ). This is `reimpl`, or `reeval` if the parent plays again in each generation.
+
+    Args:
+        offspring: λ, the mutants of the one parent in each generation. The best of all goes on.
+        reevaluate: Whether the parent plays again, so that its fitness is the mean of all its episodes.
+    """
 
     offspring: int = 9
     reevaluate: bool = False
@@ -104,13 +104,20 @@ class OnePlusLambda(_Generational):
         return 1 + self.offspring
 
     def next_generation(self, population: list[Individual], situation: Situation) -> list[Individual]:
-        parent, mutated = population[0], situation.space.point.mutated
+        parent, mutated = population[0], PointMutation(situation.space).mutated
         return [Individual(mutated(parent.genome, situation.rng)) for _ in range(self.offspring)] + [parent]
 
 
 @dataclass(frozen=True)
 class Tournament(_Generational):
-    """`tourn`, the paper's Algorithm 1: λ is `offspring`, κ is `elites` and ξ is `size`."""
+    """`tourn`, Algorithm 1 of Cofala, Elend and Kramer (2020).
+
+    Args:
+        offspring: λ, the mutants in each generation.
+        elites: κ, the best members, which survive unchanged.
+        size: ξ. Each mutant's parent is the best of this many members.
+        reevaluate: Whether survivors play again, so that their fitness is the mean of all their episodes.
+    """
 
     offspring: int = 12
     elites: int = 3
@@ -129,9 +136,9 @@ class Tournament(_Generational):
         return self.offspring + self.elites
 
     def next_generation(self, population: list[Individual], situation: Situation) -> list[Individual]:
-        children = []
+        children, mutated = [], PointMutation(situation.space).mutated
         for _ in range(self.offspring):
             # The population is sorted, so the first of the entrants is the winner.
             parent = population[min(situation.rng.sample(range(len(population)), self.size))]
-            children.append(Individual(situation.space.point.mutated(parent.genome, situation.rng)))
+            children.append(Individual(mutated(parent.genome, situation.rng)))
         return children + population[: self.elites]

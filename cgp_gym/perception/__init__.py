@@ -1,1 +1,1 @@
-"""Named scalar inputs, computed from any observation."""
+"""From an observation to named inputs: numbers, tables and screens."""

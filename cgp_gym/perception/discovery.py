@@ -2,14 +2,16 @@
 
 import colorsys
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from cgp_gym.basics.arrays import Floats
 from cgp_gym.perception.film import Film
-from cgp_gym.perception.part import Path
+from cgp_gym.perception.interface import Path, Play
+from cgp_gym.perception.locating import IGNORED
 from cgp_gym.perception.screen import Screen
-from cgp_gym.perception.things import IGNORED, Patch, Thing, Things
+from cgp_gym.perception.things import Patch, Thing, Things
 from cgp_gym.perception.tracks import Track, find_tracks, is_many
 
 MAX_THINGS = 10
@@ -17,6 +19,17 @@ _LIVELY = 0.12
 _MOBILE = 0.05
 _STEERED = 0.04
 _HUES = {15: "red", 45: "orange", 75: "yellow", 160: "green", 195: "cyan", 255: "blue", 295: "purple"}
+
+
+class ThingRecorder:
+    def __init__(self, path: Path, screen: Screen) -> None:
+        self._path, self._screen, self._film = path, screen, Film()
+
+    def add(self, observed: Any) -> None:
+        self._film.add(self._screen.frame(observed))
+
+    def fit(self, play: Play) -> list[Things]:
+        return [discover_things(self._path, self._screen, self._film, play.controls)]
 
 
 def discover_things(path: Path, screen: Screen, film: Film, controls: Floats) -> Things:

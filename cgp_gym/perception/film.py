@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgp_gym.basics.compiling import compiled
-from cgp_gym.perception.screen import Frame
+from cgp_gym.perception.interface import Frame
 
 _PALETTE_SIZE = 255
 _MAX_RUNS = 2_000_000

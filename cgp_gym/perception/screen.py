@@ -1,5 +1,6 @@
 """Finding the newest frame in an image observation, whatever its layout."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-Frame = NDArray[np.uint8]
+from cgp_gym.perception.interface import Frame
+from cgp_gym.text.module import Module
+
 MIN_SIDE = 20
 MAX_PIXELS = 65_536
 
@@ -26,20 +29,45 @@ class Screen:
     high: float = 255.0
     stride: int = 1
 
+    def __post_init__(self) -> None:
+        if not (re.fullmatch("s*(cyx|yxs*c?)", self.layout) and self.low < self.high and self.stride > 0):
+            raise ValueError("the screen's layout is unknown")
+
     @cached_property
     def index(self) -> tuple[Any, ...]:
         step = slice(None, None, self.stride)
         picks = tuple({"s": -1, "c": slice(-3, None)}.get(axis, step) for axis in self.layout)
         return picks if "c" in self.layout else (*picks, None)
 
+    def image(self, observation: Any) -> NDArray[Any]:
+        """The newest frame, with its values as they are."""
+        return newest_image(observation, self.index, "cy" in self.layout)
+
     def frame(self, observation: Any) -> Frame:
-        image = np.asarray(observation)[self.index]
-        if "cy" in self.layout:
-            image = image.transpose(1, 2, 0)
-        if image.dtype != np.uint8 or (self.low, self.high) != (0, 255):
-            image = np.rint((image.astype(np.float64) - self.low) * (255 / (self.high - self.low)))
-            image = image.clip(0, 255)
-        return np.ascontiguousarray(image, np.uint8)
+        return as_bytes(self.image(observation), self.low, self.high)
+
+    def export(self, module: Module, observed: str) -> str:
+        """An expression for `frame` of the expression `observed`."""
+        image = f"{module.carry(newest_image)}({observed}, {self.index}, {'cy' in self.layout})"
+        return f"{module.carry(as_bytes)}({image}, {float(self.low)!r}, {float(self.high)!r})"
+
+
+def newest_image(observation: Any, index: tuple[Any, ...], colours_first: bool) -> NDArray[Any]:
+    image: NDArray[Any] = np.asarray(observation)[index]
+    return image.transpose(1, 2, 0) if colours_first else image
+
+
+def as_bytes(image: NDArray[Any], low: float, high: float) -> Frame:
+    if image.dtype != np.uint8 or (low, high) != (0, 255):
+        image = np.rint((image.astype(np.float64) - low) * (255 / (high - low))).clip(0, 255)
+    return np.ascontiguousarray(image, np.uint8)
+
+
+def looks_like_pictures(images: NDArray[Any], surely: bool) -> bool:
+    """Pictures have few levels and wide flat areas, and tables have neither. `surely` asks for both."""
+    flat = min((np.diff(images, axis=axis) == 0).mean() for axis in (1, 2)) > 0.5
+    few_levels = len(np.unique(images)) <= 256
+    return bool(flat and few_levels if surely else flat or few_levels)
 
 
 def find_screen(space: spaces.Space[Any]) -> Screen | None:

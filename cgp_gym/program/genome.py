@@ -5,13 +5,28 @@ a node that reads itself or a later node gets the value from the previous step, 
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cgp_gym.basics.arrays import Floats
 
 MAX_ARITY = 3
+MAX_NODES = 1_000
+# The connections of a node that reads nothing.
+SILENT = (-1, -1, -1)
+ConstantKind = Literal["none", "level", "width", "weight", "rate", "period", "time", "unit"]
 
 
 class Signature(Protocol):
-    """What the genome needs to know of a node function."""
+    """What the search needs to know of a node function, in any kind of program."""
+
+    @property
+    def constant(self) -> ConstantKind: ...
+
+    @property
+    def popularity(self) -> float: ...
 
     @property
     def arity(self) -> int: ...
@@ -74,3 +89,27 @@ def compact(genome: Genome, functions: FunctionTable) -> Genome:
         a, b, c = used + [input_address(0)] * (MAX_ARITY - len(used))
         nodes.append(Node(node.function, (a, b, c), node.parameter))
     return Genome(tuple(nodes), tuple(position.get(address, address) for address in genome.outputs))
+
+
+def constants_of(genome: Genome, functions: FunctionTable) -> Floats:
+    """The constants of the nodes that have one, in order."""
+    return np.array([node.parameter for node in genome.nodes if functions[node.function].constant != "none"])
+
+
+def with_constants(genome: Genome, constants: ArrayLike, functions: FunctionTable) -> Genome:
+    """Undoes `constants_of`. No digit is lost, unless a constant's kind does not allow its value."""
+    values, count = np.asarray(constants, np.float64), len(constants_of(genome, functions))
+    if values.shape != (count,) or not np.isfinite(values).all():
+        raise ValueError(f"This program takes {count} finite constants, but got {constants!r:.80}.")
+    given, nodes = iter(values.tolist()), []
+    for node in genome.nodes:
+        kind = functions[node.function].constant
+        nodes.append(node if kind == "none" else node._replace(parameter=allowed(kind, next(given))))
+    return Genome(tuple(nodes), genome.outputs)
+
+
+def allowed(kind: ConstantKind, value: float) -> float:
+    """The nearest value that a constant of this kind can have."""
+    if kind in ("period", "time"):
+        return float(min(max(1, round(value)), 100_000))
+    return min(1.0, max(-1.0, value)) if kind == "unit" else value

@@ -1,73 +1,52 @@
-"""A program ready to play: a genome with its inputs and its action decoding."""
+"""Playing a scalar program."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated, Any
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
-from pydantic import Field
+import numpy as np
 
-from cgp_gym.basics.arrays import Floats
-from cgp_gym.paper import mixed
-from cgp_gym.perception.observed import ScalarInputs
-from cgp_gym.perception.part import Reader
-from cgp_gym.perception.planes import Planes
-from cgp_gym.perception.vector import FeatureFunction
-from cgp_gym.program import scalar
-from cgp_gym.program.actions import Decoder
-from cgp_gym.program.genome import Genome
+from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.perception.senses import Senses
+from cgp_gym.program.functions import Function
+from cgp_gym.program.genome import Genome, used_arguments
+from cgp_gym.program.machine import Machine
+
+_EARLIER_STEPS, _NOISE_ROWS = 8, 64
 
 
-@dataclass(frozen=True, eq=False)
-class Wiring:
-    """What all programs of one run share: how they see and how they act."""
+class ScalarPlayer:
+    def __init__(
+        self, senses: Senses, genome: Genome, functions: Mapping[str, Function], always_reads: bool
+    ) -> None:
+        self._senses, self._genome, self._functions = senses, genome, functions
+        self._machine = Machine(genome, functions, senses.slots, senses.width)
+        self._read = senses.read if self._machine.reads_inputs or always_reads else None
+        self.memory_size = self._machine.memories.shape[1]
+        self.values = self._machine.memories[0, : senses.width]
 
-    inputs: ScalarInputs | Planes
-    actions: Decoder
-    features: Annotated[FeatureFunction | None, Field(exclude=True)] = None
+    def outputs(self, observation: Any) -> Floats:
+        if self._read:
+            self._read(observation, self.values)
+        return self._machine.step()
 
-    @property
-    def functions(self) -> Mapping[str, scalar.ScalarFunction | mixed.MixedFunction]:
-        return mixed.FUNCTIONS if isinstance(self.inputs, Planes) else scalar.FUNCTIONS
+    def batch_outputs(self, observations: Any, memories: Floats) -> Floats:
+        if self._read:
+            self._senses.read_batch(observations, memories[:, : len(self.values)])
+        return self._machine.step_batch(memories)
 
-    @cached_property
-    def read(self) -> Reader:
-        """Computes a scalar program's inputs."""
-        assert isinstance(self.inputs, ScalarInputs)
-        return self.inputs.reader(self.features)
+    def hide_start(self, seed: int) -> None:
+        """A user's loop may never say that an episode began, so a program must not come to rely on that."""
+        for place, node in enumerate(self._genome.nodes):
+            is_recurrent = any(address >= place for address in used_arguments(node, self._functions))
+            if is_recurrent or self._functions[node.function].tells_start:
+                return
+        first = seed // 2 % (_NOISE_ROWS - _EARLIER_STEPS)
+        self._machine.memories[0, -1] = seed // 2
+        self._machine.replay(_noise(len(self._senses.slots))[first : first + _EARLIER_STEPS])
+        self.values[:] = 0
 
-    def __getstate__(self) -> dict[str, Any]:
-        # The reader holds work buffers, which a worker makes for itself.
-        return {name: value for name, value in vars(self).items() if name != "read"}
 
-
-class Player:
-    """Turns observations into actions with a compact genome. Training and `predict` both play through it.
-
-    With `seen`, a scalar program appends each step's inputs to that list.
-    """
-
-    def __init__(self, wiring: Wiring, genome: Genome, seen: list[Floats] | None = None) -> None:
-        self._decode = wiring.actions.decode
-        self.outputs: Callable[[Any], Floats]
-        self.machine: scalar.ScalarMachine | mixed.MixedMachine
-        if isinstance(wiring.inputs, Planes):
-            frame, mixed_machine = wiring.inputs.screen.frame, mixed.MixedMachine(genome, wiring.inputs.shape)
-            self.machine = mixed_machine
-            self.outputs = lambda observation: mixed_machine.step(frame(observation))
-            return
-        self.machine = machine = scalar.ScalarMachine(genome, len(wiring.inputs.names))
-        read, inputs = wiring.read, machine.inputs
-        looks = len(machine.read) > 0 or seen is not None
-
-        def outputs(observation: Any) -> Floats:
-            if looks:
-                read(observation, inputs)
-            if seen is not None:
-                seen.append(inputs.copy())
-            return machine.step()
-
-        self.outputs = outputs
-
-    def act(self, observation: Any) -> Any:
-        return self._decode(self.outputs(observation))
+@cache
+def _noise(inputs: int) -> Rows:
+    return np.random.RandomState(0).uniform(-0.5, 0.5, (_NOISE_ROWS, inputs)).astype(np.float32)

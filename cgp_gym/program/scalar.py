@@ -1,171 +1,158 @@
-"""Scalar programs: the function table, and the one compiled interpreter that runs it.
+"""The default kind of program."""
 
-The two share a file because numba refreshes its disk cache only when the compiled function's own file
-changes. Every function is exact in 64-bit floats, so plain Python gives the same bits.
-"""
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
-
-import numpy as np
-from numba import njit
-from numpy.typing import NDArray
+from gymnasium import spaces
 
 from cgp_gym.basics.arrays import Floats, Rows
-from cgp_gym.basics.compiling import compiled
-from cgp_gym.program.genome import Genome, input_address, used_arguments
-
-ParameterKind = Literal["none", "level", "width", "weight", "rate", "period", "time", "unit"]
-Kernel = Callable[[float, float, float, float, float, float, float], float]
-
-
-@dataclass(frozen=True)
-class ScalarFunction:
-    """A kernel's arguments: three connections, the parameter, the node's own previous value, the previous
-    value of its first connection, and the step number from 0. `python` is the same as an expression."""
-
-    arity: int
-    parameter: ParameterKind
-    popularity: float
-    python: str
-    kernel: Kernel
+from cgp_gym.perception.features import FeatureFunction
+from cgp_gym.perception.senses import Senses
+from cgp_gym.perception.survey import Survey
+from cgp_gym.program.actions import Decoder, choose_decoder
+from cgp_gym.program.exporting import export_formulas
+from cgp_gym.program.functions import CONNECTIONS, DEFAULT_FUNCTIONS, FUNCTIONS, Function
+from cgp_gym.program.genome import SILENT, Genome, Node
+from cgp_gym.program.kind import MissingCodeError, Player, ProgramKind, distinct_names
+from cgp_gym.program.machine import Machine
+from cgp_gym.program.player import ScalarPlayer
+from cgp_gym.program.terms import program_formulas
+from cgp_gym.text.expression import STEP, Expression, op, substitute
+from cgp_gym.text.module import Module
 
 
-# fmt: off
-FUNCTIONS: dict[str, ScalarFunction] = {
-    "constant": ScalarFunction(0, "level", 3, "{p}",
-        lambda a, b, c, p, own, last, t: p),
-    "wave": ScalarFunction(0, "period", 4, "1.0 if {t} % (2 * {p}) < {p} else -1.0",
-        lambda a, b, c, p, own, last, t: 1.0 if t % (2 * p) < p else -1.0),
-    "pulse": ScalarFunction(0, "period", 1, "1.0 if {t} % ({p} + 1) == 0 else 0.0",
-        lambda a, b, c, p, own, last, t: 1.0 if t % (p + 1) == 0 else 0.0),
-    "after": ScalarFunction(0, "time", 0.5, "1.0 if {t} >= {p} else -1.0",
-        lambda a, b, c, p, own, last, t: 1.0 if t >= p else -1.0),
-    "negate": ScalarFunction(1, "none", 2, "-{a}",
-        lambda a, b, c, p, own, last, t: -a),
-    "abs": ScalarFunction(1, "none", 0.5, "abs({a})",
-        lambda a, b, c, p, own, last, t: abs(a)),
-    "scale": ScalarFunction(1, "weight", 1, "{p} * {a}",
-        lambda a, b, c, p, own, last, t: p * a),
-    "shift": ScalarFunction(1, "level", 3, "{a} - {p}",
-        lambda a, b, c, p, own, last, t: a - p),
-    "above": ScalarFunction(1, "level", 1, "1.0 if {a} > {p} else -1.0",
-        lambda a, b, c, p, own, last, t: 1.0 if a > p else -1.0),
-    "near": ScalarFunction(1, "width", 1, "1.0 if abs({a}) < {p} else -1.0",
-        lambda a, b, c, p, own, last, t: 1.0 if abs(a) < p else -1.0),
-    "change": ScalarFunction(1, "none", 1, "{a} - {last}",
-        lambda a, b, c, p, own, last, t: a - last),
-    "lead": ScalarFunction(1, "weight", 1, "{a} + {p} * ({a} - {last})",
-        lambda a, b, c, p, own, last, t: a + p * (a - last)),
-    "smooth": ScalarFunction(1, "rate", 0.5, "{own} + {p} * ({a} - {own})",
-        lambda a, b, c, p, own, last, t: own + p * (a - own)),
-    "hold": ScalarFunction(1, "width", 0.7, "{a} if abs({a}) > {p} else {own}",
-        lambda a, b, c, p, own, last, t: a if abs(a) > p else own),
-    "add": ScalarFunction(2, "none", 1.5, "{a} + {b}",
-        lambda a, b, c, p, own, last, t: a + b),
-    "subtract": ScalarFunction(2, "none", 1.5, "{a} - {b}",
-        lambda a, b, c, p, own, last, t: a - b),
-    "blend": ScalarFunction(2, "weight", 6, "{a} + {p} * {b}",
-        lambda a, b, c, p, own, last, t: a + p * b),
-    "multiply": ScalarFunction(2, "none", 1.5, "{a} * {b}",
-        lambda a, b, c, p, own, last, t: a * b),
-    "min": ScalarFunction(2, "none", 0.7, "min({a}, {b})",
-        lambda a, b, c, p, own, last, t: b if b < a else a),
-    "max": ScalarFunction(2, "none", 0.7, "max({a}, {b})",
-        lambda a, b, c, p, own, last, t: b if b > a else a),
-    "greater": ScalarFunction(2, "none", 0.5, "1.0 if {a} > {b} else -1.0",
-        lambda a, b, c, p, own, last, t: 1.0 if a > b else -1.0),
-    "switch": ScalarFunction(3, "level", 3, "{b} if {a} > {p} else {c}",
-        lambda a, b, c, p, own, last, t: b if a > p else c),
-    "guard": ScalarFunction(3, "width", 1.5, "{b} if abs({a}) < {p} else {c}",
-        lambda a, b, c, p, own, last, t: b if abs(a) < p else c),
-}
-# fmt: on
+@dataclass(frozen=True, kw_only=True)
+class ScalarProgram(ProgramKind):
+    """Programs of 64-bit numbers over named inputs. `program="auto"` is this with its defaults.
 
-_CODES = {name: code for code, name in enumerate(FUNCTIONS)}
+    >>> program = ScalarProgram(input_names=["position", "speed", "angle", "spin"], max_active=8)
+
+    Args:
+        nodes: The length of the row that the paper's strategies mutate.
+        max_active: The most active nodes that racing allows.
+        functions: The node functions that the search may use: built-in ones by name, and any `Function` of
+            your own. None is `DEFAULT_FUNCTIONS`.
+        recurrency: How far ahead a node may connect, as a share of the nodes after it. Such a connection
+            carries the previous step's value. Above 0, call `agent.reset()` between episodes.
+        node_mutation: The chance that the paper's mutation redraws a node's gene.
+        output_mutation: The same for an output's gene.
+        actions: "joystick", "argmax" for one output per action, or "auto" for the joystick if there is one.
+        input_names: A name for each number in the observation, or in what `features` returns.
+        action_names: A name for each action of a Discrete space, or for each element of any other.
+        features: A function from an observation to numbers, in a sequence or a dict of names. It replaces
+            the built-in inputs. Files hold no code, so pass it to `load` again.
+    """
+
+    replays: ClassVar[bool] = True
+    levels: ClassVar[tuple[float, ...]] = (0.0, -1.0, 1.0)
+
+    kind: str = field(default="scalar", init=False, repr=False)
+    functions: Sequence[str | Function] | None = None
+    recurrency: float = 0.0
+    input_names: Sequence[str] | None = None
+    action_names: Sequence[str] | None = None
+    features: FeatureFunction | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.functions is not None:
+            given = [self.functions] if isinstance(self.functions, str | Function) else self.functions
+            object.__setattr__(self, "functions", tuple(map(_name_if_built_in, given)))
+        super().__post_init__()
+        for setting in ("input_names", "action_names"):
+            if (names := getattr(self, setting)) is not None:
+                object.__setattr__(self, setting, distinct_names(setting, names))
+        if self.features is not None and not callable(self.features):
+            raise ValueError(f"features must be a function of the observation, but got {self.features!r}.")
+
+    @cached_property
+    def table(self) -> Mapping[str, Function]:
+        return FUNCTIONS | {one.name: one for one in self.functions or () if isinstance(one, Function)}
+
+    @property
+    def function_names(self) -> list[str]:
+        functions = DEFAULT_FUNCTIONS if self.functions is None else self.functions
+        return [one if isinstance(one, str) else one.name for one in functions]
+
+    def decoder(self, space: spaces.Space[Any], meanings: Sequence[str] | None) -> Decoder:
+        return choose_decoder(space, meanings, self.actions, self.action_names)
+
+    def first_senses(self, space: spaces.Space[Any], shows_ram: bool) -> Senses:
+        self.survey(space, shows_ram)
+        return Senses((), self.features, fitted=False)
+
+    def survey(self, space: spaces.Space[Any], shows_ram: bool) -> Survey:
+        return Survey(space, self.features, self.input_names, shows_ram)
+
+    def idle(self, outputs: int) -> Genome:
+        return Genome((Node("constant", SILENT, 0.0),), (0,) * outputs)
+
+    def player(self, senses: Senses, genome: Genome, always_reads: bool) -> Player:
+        return ScalarPlayer(senses, genome, self.table, always_reads)
+
+    def replay(self, senses: Senses, genome: Genome, rows: Rows | Floats) -> Floats:
+        return Machine(genome, self.table, senses.slots, senses.width).replay(rows)
+
+    def node_formula(self, node: Node) -> tuple[Expression, Mapping[str, int]]:
+        function, memory = (
+            self.table[node.function],
+            {"own": op("previous", "self"), "last": op("previous", "a")},
+        )
+        formula = substitute(function.formula, {"p": float(node.parameter), "t": STEP, **memory})
+        return formula, dict(zip(CONNECTIONS[: function.arity], node.arguments, strict=False))
+
+    def export(self, module: Module, senses: Senses, genome: Genome, outputs: Sequence[str]) -> str:
+        return export_formulas(module, senses, program_formulas(self, senses, genome), outputs, self.table)
+
+    @property
+    def own_code(self) -> dict[str, Any]:
+        functions = [one for one in self.functions or () if isinstance(one, Function)]
+        return {name: code for name, code in (("features", self.features), ("functions", functions)) if code}
+
+    def saved(self) -> dict[str, Any]:
+        functions = [one if isinstance(one, str) else _described(one) for one in self.functions or ()] or None
+        return super().saved() | {"functions": functions, "features": self.features is not None}
+
+    @classmethod
+    def restored(
+        cls, saved: dict[str, Any], features: FeatureFunction | None, functions: Sequence[Any] | None
+    ) -> Self:
+        if saved["features"] and features is None:
+            raise MissingCodeError(
+                "This agent reads a feature function, and files hold no code. "
+                "Pass it again: CGPAgent.load(path, features=your_function)."
+            )
+        given = {one.name: one for one in functions or () if isinstance(one, Function)}
+        own = [one for one in saved["functions"] or () if not isinstance(one, str)]
+        if missing := [one["name"] for one in own if one["name"] not in given]:
+            raise MissingCodeError(
+                f"This agent was trained with your own {', '.join(map(repr, missing))}, and files hold no "
+                f"code. Pass that again: CGPAgent.load(path, functions=[Function({missing[0]!r}, ...)])."
+            )
+        for one in own:
+            if (other := _described(given[one["name"]])) != one:
+                raise MissingCodeError(f"This agent was trained with the function {one}, but got {other}.")
+        listed = saved["functions"] and [
+            n if isinstance(n, str) else given[n["name"]] for n in saved["functions"]
+        ]
+        settings = saved | {"functions": listed, "features": features}
+        return super().restored(settings, None if saved["features"] else features, None)
 
 
-def _dispatcher(kernels: list[Kernel], first: int) -> Any:
-    """A compiled binary search from a function's code to its kernel."""
-    if len(kernels) == 1:
-        kernel = njit(kernels[0])
-        return njit(lambda code, arguments: kernel(*arguments))
-    middle = first + len(kernels) // 2
-    low = _dispatcher(kernels[: middle - first], first)
-    high = _dispatcher(kernels[middle - first :], middle)
-    return njit(lambda code, arguments: low(code, arguments) if code < middle else high(code, arguments))
+def _described(function: Function) -> dict[str, Any]:
+    return {"name": function.name, "arity": function.arity, "constant": function.constant}
 
 
-_apply = _dispatcher([function.kernel for function in FUNCTIONS.values()], 0)
-
-
-@compiled
-def _step(code: NDArray[np.int64], parameters: Floats, memory: Floats, outputs: Floats) -> None:
-    """`memory` holds the inputs, the nodes' values, their first connections' last values, and the step."""
-    nodes = len(parameters)
-    first = len(memory) - 1 - 2 * nodes
-    for i in range(nodes):
-        a, b, c = memory[code[4 * i + 1]], memory[code[4 * i + 2]], memory[code[4 * i + 3]]
-        own, last = first + i, first + nodes + i
-        memory[own] = _apply(code[4 * i], (a, b, c, parameters[i], memory[own], memory[last], memory[-1]))
-        memory[last] = a
-    memory[-1] += 1
-    for i in range(len(outputs)):
-        outputs[i] = memory[code[4 * nodes + i]]
-
-
-@compiled
-def _replay(
-    code: NDArray[np.int64],
-    parameters: Floats,
-    memory: Floats,
-    rows: Rows,
-    read: NDArray[np.int64],
-    outputs: Floats,
-) -> None:
-    for t in range(len(rows)):
-        for i in read:
-            memory[i] = rows[t, i]
-        _step(code, parameters, memory, outputs[t])
-
-
-class ScalarMachine:
-    """Runs one compact genome. Write the inputs into `inputs`, then call `step`."""
-
-    def __init__(self, genome: Genome, n_inputs: int) -> None:
-        def slot(address: int) -> int:
-            return input_address(address) if address < 0 else n_inputs + address
-
-        code: list[int] = []
-        slots = [slot(address) for address in genome.outputs]
-        read = set(slots)
-        for node in genome.nodes:
-            arguments = [slot(address) for address in used_arguments(node, FUNCTIONS)]
-            read.update(arguments)
-            code += [_CODES[node.function], *arguments] + [0] * (3 - len(arguments))
-        self._code = np.array(code + slots, np.int64)
-        self._parameters = np.array([node.parameter for node in genome.nodes], np.float64)
-        self._memory = np.zeros(n_inputs + 2 * len(genome.nodes) + 1)
-        self._outputs = np.zeros(len(genome.outputs))
-        self.inputs = self._memory[:n_inputs]
-        self.read = np.array([i for i in read if i < n_inputs], np.int64)
-
-    def step(self) -> Floats:
-        _step(self._code, self._parameters, self._memory, self._outputs)
-        return self._outputs
-
-    def replay(self, rows: Rows) -> Floats:
-        """The outputs at each row of recorded inputs."""
-        outputs = np.empty((len(rows), len(self._outputs)))
-        _replay(self._code, self._parameters, self._memory, rows, self.read, outputs)
-        return outputs
-
-    def reset(self) -> None:
-        self._memory[:] = 0
-
-    def memory(self) -> Floats:
-        return self._memory.copy()
-
-    def restore(self, memory: Floats) -> None:
-        self._memory[:] = memory
+def _name_if_built_in(function: str | Function) -> str | Function:
+    if isinstance(function, str):
+        return function
+    if not isinstance(function, Function):
+        raise ValueError(f'functions takes names and objects such as Function("f", f), but got {function!r}.')
+    if function.name not in FUNCTIONS and function.name != "previous":
+        return function
+    if function.name == "previous" or function.definition != FUNCTIONS[function.name].definition:
+        raise ValueError(
+            f"{function.name!r} is built in. List it by that name, or call yours something else."
+        )
+    return function.name

@@ -1,12 +1,14 @@
 """An episode that a strategy asks for, and playing it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from cgp_gym.basics.arrays import Floats
+from cgp_gym.basics.seeds import as_training_seed
 from cgp_gym.program.genome import Genome
-from cgp_gym.program.player import Player, Wiring
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.episode import play
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.referee import Referee
@@ -15,14 +17,18 @@ from cgp_gym.wrappers.stack import Env
 
 @dataclass(frozen=True)
 class Trial:
-    """One episode to play. Its outcome depends on nothing else but the environment's settings.
+    """One episode for a strategy to ask for. Its outcome depends on nothing else but the environment.
 
-    Attributes:
-        genome: A compact genome.
+    The `Outcome` always has `rewards`, `score`, `steps` and `ending`. With `record` it also has `lives` for
+    every step, and the program's `inputs` and `actions` from step `recorded_from` on.
+
+    Args:
+        genome: The program.
+        seed: Picks the episode, as `situation.new_seed()` does. None gives an episode that `evaluate` plays.
         member: The strategy's own number for the program.
         cutoffs: Pairs of a step and a return, by step. The episode is dropped if it has less at that step.
         patience: The episode stalls after this many steps without reward.
-        record: How many consecutive rows of the program's inputs to bring back.
+        record: True for the whole episode, or the most consecutive steps to record.
     """
 
     genome: Genome
@@ -30,7 +36,7 @@ class Trial:
     member: int = 0
     cutoffs: tuple[tuple[int, float], ...] = ()
     patience: int | None = None
-    record: int = 0
+    record: bool | int = 0
 
 
 @dataclass(frozen=True)
@@ -43,19 +49,31 @@ class Rules:
 
 
 def play_trial(env: Env, rules: Rules, trial: Trial, budget: int | None) -> Outcome:
-    seen: list[Floats] | None = [] if trial.record else None
-    player = Player(rules.wiring, trial.genome, seen)
-    outcome = play(
-        env,
-        player.act,
-        trial.seed,
-        rules.step_cap,
-        budget,
-        Referee(rules.cut_frozen, trial.cutoffs, trial.patience),
-    )
-    if not seen:
-        return outcome
+    wiring, seed, records = rules.wiring, as_training_seed(trial.seed), bool(trial.record)
+    player = wiring.player(trial.genome, always_reads=records)
+    player.hide_start(seed)
+    referee = Referee(rules.cut_frozen, trial.cutoffs, trial.patience)
+    if not records:
+        return play(env, wiring.actor(player), seed, rules.step_cap, budget, referee)
+
+    values: list[Floats] = []
+    outputs: list[Floats] = []
+
+    def act(observation: Any) -> Any:
+        outputs.append(player.outputs(observation).copy())
+        values.append(player.values.copy())
+        return wiring.actions.decode(outputs[-1])
+
+    outcome = play(env, act, seed, rules.step_cap, budget, referee, count_lives=True)
+    count = len(values) if trial.record is True else min(trial.record, len(values))
     # The seed picks the stretch, so that recordings cover the late game too.
-    begin = trial.seed // 2 % (max(len(seen) - trial.record, 0) + 1)
+    begin = seed // 2 % (len(values) - count + 1)
+    stretch = slice(begin, begin + count)
     with np.errstate(over="ignore"):
-        return replace(outcome, inputs=np.array(seen[begin : begin + trial.record], np.float32))
+        inputs = (
+            np.array(values[stretch], np.float32).take(wiring.senses.slots, 1)
+            if wiring.kind.replays
+            else None
+        )
+    actions = wiring.actions.decode_batch(np.array(outputs[stretch]))
+    return replace(outcome, inputs=inputs, actions=actions, recorded_from=begin)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from cgp_gym.basics.seeds import training_seed
-from cgp_gym.perception.observed import Survey
+from cgp_gym.perception.interface import Play
+from cgp_gym.perception.senses import Senses
+from cgp_gym.perception.survey import Survey
 from cgp_gym.program.actions import Decoder, Joystick
 from cgp_gym.rollout.episode import play
 from cgp_gym.rollout.outcome import Outcome
@@ -20,8 +22,8 @@ _MEAN_HOLD = 6
 
 def warm_up(
     env: Env, survey: Survey, decoder: Decoder, rng: Random, steps_left: int | None, episodes_left: int | None
-) -> list[Outcome]:
-    """Fills the survey, with a share of the budget."""
+) -> tuple[Senses, list[Outcome]]:
+    """The inputs that the survey fits to random play, and the episodes that this took out of the budget."""
     most, share = (_SCREEN_STEPS, _SCREEN_SHARE) if survey.has_screen else (_VECTOR_STEPS, _VECTOR_SHARE)
     steps = (
         most
@@ -30,6 +32,7 @@ def warm_up(
     )
     episodes = most if episodes_left is None else max(1, int(share * episodes_left))
     outputs = np.zeros(len(decoder.names))
+    controls = []
 
     def act(observation: Any) -> Any:
         nonlocal outputs
@@ -38,12 +41,16 @@ def warm_up(
             outputs = np.array(
                 [rng.randint(-1, 1) if joystick else rng.uniform(-1, 1) for _ in outputs], float
             )
-        survey.add(observation, outputs)
+        survey.add(observation)
+        controls.append(outputs)
         return decoder.decode(outputs)
 
     outcomes: list[Outcome] = []
     while steps > 0 and len(outcomes) < episodes:
         # Half the steps at most, so that one stuck game is not all that is seen.
-        outcomes.append(play(env, act, training_seed(rng), most + 1, min(steps, most // 2)))
+        outcomes.append(play(env, act, training_seed(rng), most + 1, min(steps, most // 2), count_lives=True))
         steps -= outcomes[-1].steps
-    return outcomes
+    rewards = np.concatenate([outcome.rewards for outcome in outcomes])
+    lives = np.concatenate([outcome.lives for outcome in outcomes if outcome.lives is not None])
+    starts = np.cumsum([0] + [outcome.steps for outcome in outcomes[:-1]])
+    return survey.senses(Play(np.array(controls), rewards, lives, starts)), outcomes

@@ -14,6 +14,8 @@ from cgp_gym.rollout.outcome import Outcome
 # The steps at which episodes are compared, each about 1.4 times the last.
 MARKS = np.array([*(round(8 * 2 ** (k / 2)) for k in range(24)), 2**62])
 _KEPT_CURVES = 16
+# With fewer, a member neither takes an incumbent's place nor loses its own.
+PROOF_EPISODES = 3
 # What a node costs, in standard deviations of one episode's return.
 _NODE_COST = 0.012
 
@@ -74,6 +76,11 @@ class Evidence:
     def bound(self, member: Member, errors: float) -> float:
         cost = _NODE_COST * sqrt(self.variance) * len(member.genome.nodes)
         return self._means[member.number] + errors * self.error(member) - cost
+
+    def is_beaten(self, incumbent: Member) -> bool:
+        """Whether some rival is better even if it has been lucky."""
+        proven = [member for member in self._pool if len(member.returns) >= PROOF_EPISODES]
+        return incumbent in proven and any(self.bound(m, -1.5) > self.bound(incumbent, 0) for m in proven)
 
     def ranked(self, caution: float) -> list[Member]:
         """Best first, by the mean less `caution` standard errors. Earlier rewards, then size, break ties."""

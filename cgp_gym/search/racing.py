@@ -15,12 +15,12 @@ from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.breeding import Breeder, by_niche
 from cgp_gym.search.eras import LEAST_EPISODES, Era
 from cgp_gym.search.pairing import Seeds
-from cgp_gym.search.pool import Evidence, Member, by_proof
+from cgp_gym.search.pool import PROOF_EPISODES, Evidence, Member, by_proof
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
 from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS, Schedule
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.stopping import Cutoffs, History
-from cgp_gym.search.strategy import Situation, Standing
+from cgp_gym.search.strategy import Situation, Standing, Strategy
 
 # The share of batches in which the champion plays again, whatever its rivals' claims.
 _CHAMPION_REPEATS = 0.3
@@ -39,7 +39,11 @@ class Race:
     elders: list[Member] = field(default_factory=list)
     probe: Probe = field(default_factory=Probe)
     history: History = field(default_factory=History)
-    first: Genome | None = None
+    # Programs to build on that have yet to play, and whether there were any.
+    given: list[Genome] = field(default_factory=list)
+    was_given: bool = False
+    # The first of them, which is champion until another has proved better.
+    incumbent: int | None = None
     # The member that won the last final race, and the returns of the episodes that it then played.
     winner: int | None = None
     confirmations: list[float] = field(default_factory=list)
@@ -53,14 +57,13 @@ class Race:
     episodes: int = 0
     steps: int = 0
     repeat_steps: int = 0
-    kind: Literal["race"] = "race"
 
     def by_proof(self, members: list[Member]) -> list[Member]:
-        return by_proof(members, self.winner if self.reigning else None)
+        return by_proof(members, self.winner if self.reigning else self.incumbent)
 
     def start_afresh(self) -> None:
         self.elders = self.by_proof(self.elders + self.pool)[:_ELDERS]
-        self.pool, self.probe, self.history, self.first = [], Probe(), History(), None
+        self.pool, self.probe, self.history, self.incumbent = [], Probe(), History(), None
         self.era = Era(self.steps, self.episodes, self.numbered)
 
     def recall_elders(self) -> None:
@@ -68,7 +71,7 @@ class Race:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Racing:
+class Racing(Strategy[Race]):
     """A pool of programs ranked by what their episodes prove.
 
     Attributes:
@@ -115,8 +118,8 @@ class Racing:
         for name in ("screen", "stop_early", "pair"):
             set_flag(self, name)
 
-    def start(self, first: Genome | None = None) -> Race:
-        return Race(first=first)
+    def start(self, programs: Sequence[Genome] = ()) -> Race:
+        return Race(given=list(programs), was_given=bool(programs))
 
     def ask(self, state: Race, situation: Situation) -> list[Trial]:
         best = state.pool[:4] or state.elders
@@ -157,6 +160,10 @@ class Racing:
             # A child of the last pool would take over the new one.
             elif outcome.ending != "dropped" and -trial.member > state.era.numbered:
                 members[trial.member] = Member(-trial.member, trial.genome)
+            if trial.genome in state.given:
+                if not state.pool and len(members) == 1:
+                    state.incumbent = -trial.member
+                state.given.remove(trial.genome)
             if trial.member in members:
                 members[trial.member].add(trial.seed, outcome)
             if state.confirming and trial.member == state.winner:
@@ -164,14 +171,20 @@ class Racing:
         state.batches += 1
         if not members:
             return
-        ranked = Evidence(list(members.values())).ranked(caution=1.0)
+        evidence = Evidence(list(members.values()))
+        ranked = evidence.ranked(caution=1.0)
+        if state.incumbent is not None and evidence.is_beaten(
+            members.get(state.incumbent) or members[-state.incumbent]
+        ):
+            state.incumbent = None
         if self.niche and state.probe.rows is not None:
             ranked = by_niche(ranked, space, state.probe.rows, self.niche, max(1, self.pool // 4))
         # The champion has paid for its place, and a run of lucky newcomers must not take it.
         state.reigning = state.confirming
         champion = state.by_proof(ranked)[0]
         kept = ranked[: self.pool]
-        state.pool = kept if champion in kept else [*kept[:-1], champion]
+        safe = [m for m in ranked if m not in kept and (m is champion or m.number == state.incumbent)]
+        state.pool = [*kept[: len(kept) - len(safe)], *safe]
 
     def standings(self, state: Race) -> list[Standing]:
         # A member's first episode is what got it into the pool, so it is luckier than the rest.
@@ -184,15 +197,12 @@ class Racing:
             standings[0] = standings[0]._replace(fitness=fmean(state.confirmations))
         return standings
 
-    def generations(self, state: Race) -> int:
-        return state.batches
-
     def _is_early(self, state: Race, schedule: Schedule) -> bool:
         if not state.era.is_first:
             return state.episodes - state.era.episodes < self.explore * LEAST_EPISODES
         # A small budget explores for longer, until enough random programs have been seen.
         share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
-        return schedule.in_first(share) and state.first is None
+        return schedule.in_first(share) and not state.was_given
 
     def _confirming(self, state: Race, situation: Situation, size: int) -> list[Trial]:
         champion = state.by_proof(state.pool)[0]
@@ -209,6 +219,9 @@ class Racing:
         bar = max(evidence.bound(member, -1) for member in state.pool)
         hopes = {member.number: evidence.bound(member, 1) - bar for member in state.pool}
         chosen = by_proof(state.pool)[:1] if situation.rng.random() < _CHAMPION_REPEATS else []
+        chosen = [
+            m for m in state.pool if m.number == state.incumbent and len(m.returns) < PROOF_EPISODES
+        ] or chosen
         planned = Counter([trial.member for trial in situation.pending] + [m.number for m in chosen])
         while len(chosen) < count:
             best = max(
@@ -223,7 +236,8 @@ class Racing:
 
     def _newcomers(self, state: Race, situation: Situation, count: int, exploring: bool) -> list[Genome]:
         breeder = Breeder(situation, state.pool, state.probe if self.screen else Probe())
-        given = [state.first] if state.first and not state.pool and not situation.pending else []
+        pending = {trial.genome for trial in situation.pending}
+        given = [genome for genome in state.given if genome not in pending][:count]
         # While all returns are alike there is nothing to build on.
         blank = len({fmean(member.returns) for member in state.pool}) == 1 and len(state.pool) > 1
         sketching = 1.0 if exploring else 0.5 if blank else 0.08

@@ -2,57 +2,75 @@
 
 from random import Random
 
-from cgp_gym.basics.arrays import Rows
-from cgp_gym.paper.point import PointMutation
-from cgp_gym.perception.observed import ScalarInputs
+from numpy.typing import ArrayLike
+
+from cgp_gym.basics.arrays import Floats, Rows
 from cgp_gym.program.actions import Behaviour
-from cgp_gym.program.genome import Genome, compact
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import ScalarMachine
-from cgp_gym.program.settings import ProgramSettings
-from cgp_gym.search.edits import Draft
+from cgp_gym.program.genome import Genome, compact, constants_of, with_constants
+from cgp_gym.program.wiring import Wiring
+from cgp_gym.search import edits
+from cgp_gym.search.draft import Draft
 from cgp_gym.search.genes import Genes
+
+_ANOTHER_EDIT = 0.25
 
 
 class ProgramSpace:
-    def __init__(self, settings: ProgramSettings, wiring: Wiring) -> None:
-        self.settings, self.wiring = settings, wiring
-        self._genes = Genes(settings, wiring)
-        self.point = PointMutation(settings, self._genes)
-        # Whole screens are too large to keep, so mixed-type programs are not replayed.
-        self.can_replay = isinstance(wiring.inputs, ScalarInputs)
+    """Makes and varies programs. Each is an immutable `Genome`, which a strategy may keep in its state.
+
+    Attributes:
+        settings: The user's `ScalarProgram` or `MixedProgram`.
+        input_names: The columns of an outcome's `inputs`.
+        can_replay: Whether outcomes can hold inputs, for `outputs` and `behaviour`.
+    """
+
+    def __init__(self, wiring: Wiring) -> None:
+        self.wiring, self.settings, self.genes = wiring, wiring.kind, Genes(wiring)
+        self.input_names, self.can_replay = wiring.senses.names, wiring.kind.replays
+        self._edits = [edit for edit in edits.EDITS.values() if edit.suits(self.genes)]
 
     def compact(self, genome: Genome) -> Genome:
+        """The same program with only its active nodes."""
         return compact(genome, self.wiring.functions)
 
     def sketch(self, rng: Random, rows: Rows | None = None, branching: float = 0.25) -> Genome:
         """A small random program. `branching` is the chance that it treats two situations differently."""
-        draft = self._draft(Genome((), ()), rng, rows)
-        draft.sketch(branching)
+        draft = Draft(Genome((), ()), self.genes, rng, rows)
+        edits.sketch(draft, branching)
         return draft.finished()
 
     def edited(self, genome: Genome, rng: Random, rows: Rows | None = None) -> Genome:
-        """A compact genome after one edit, or now and then a few. Recorded inputs suggest thresholds."""
-        draft = self._draft(genome, rng, rows)
-        draft.edit()
-        while rng.random() < 0.25:
-            draft.edit()
-        return draft.finished()
+        """The program after one edit, or now and then a few. Recorded inputs suggest thresholds."""
+        draft = Draft(genome, self.genes, rng, rows)
+        while True:
+            rng.choices(self._edits, [edit.weight for edit in self._edits])[0].apply(draft)
+            if not draft.chance(_ANOTHER_EDIT):
+                return draft.finished()
 
     def crossed(self, genome: Genome, donor: Genome, rng: Random) -> Genome:
-        draft = self._draft(genome, rng)
-        draft.graft(donor)
+        """The program with a part of the donor in the place of one of its own."""
+        draft = Draft(genome, self.genes, rng)
+        edits.graft(draft, donor)
         return draft.finished()
 
     def shortened(self, genome: Genome, rng: Random) -> Genome:
-        """The genome with one random node skipped, which may or may not change what it does."""
-        draft = self._draft(genome, rng)
-        draft.bypass()
+        """The program with one random node skipped, which may or may not change what it does."""
+        draft = Draft(genome, self.genes, rng)
+        edits.bypass(draft)
         return draft.finished()
 
-    def behaviour(self, genome: Genome, inputs: Rows) -> Behaviour:
-        """What a compact scalar genome would do at each row of recorded inputs. It needs no environment."""
-        return self.wiring.actions.behaviour(ScalarMachine(genome, inputs.shape[1]).replay(inputs))
+    def constants(self, genome: Genome) -> Floats:
+        """The program's constants as a vector."""
+        return constants_of(genome, self.wiring.functions)
 
-    def _draft(self, genome: Genome, rng: Random, rows: Rows | None = None) -> Draft:
-        return Draft(genome, self._genes, rng, self.settings.recurrency, rows)
+    def with_constants(self, genome: Genome, constants: ArrayLike) -> Genome:
+        """The program with these constants, at full precision. Periods and times become whole steps."""
+        return with_constants(genome, constants, self.wiring.functions)
+
+    def outputs(self, genome: Genome, inputs: Rows) -> Floats:
+        """The program's outputs at each row of recorded inputs. It costs no environment steps."""
+        return self.wiring.replay(genome, inputs)
+
+    def behaviour(self, genome: Genome, inputs: Rows) -> Behaviour:
+        """The same as rows of whole numbers, which differ where the actions do."""
+        return self.wiring.actions.behaviour(self.outputs(genome, inputs))

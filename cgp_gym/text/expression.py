@@ -17,7 +17,7 @@ class Op(NamedTuple):
 Expression: TypeAlias = float | str | Op
 STEP = "step"
 
-_INFIX: dict[type[ast.AST], tuple[str, int]] = {
+INFIX: dict[type[ast.AST], tuple[str, int]] = {
     ast.Or: ("or", 1),
     ast.And: ("and", 2),
     ast.Lt: ("<", 3),
@@ -34,7 +34,7 @@ _INFIX: dict[type[ast.AST], tuple[str, int]] = {
     ast.Mod: ("%", 5),
     ast.Pow: ("**", 7),
 }
-_BINDING = {**dict(_INFIX.values()), "if": 0, "neg": 6}
+_BINDING = {**dict(INFIX.values()), "if": 0, "neg": 6}
 ATOM = 8
 
 
@@ -61,7 +61,7 @@ def _convert(node: ast.expr) -> Expression:
             | ast.Compare(left, [sign], [right])
             | ast.BoolOp(sign, [left, right])
         ):
-            return op(_INFIX[type(sign)][0], _convert(left), _convert(right))
+            return op(INFIX[type(sign)][0], _convert(left), _convert(right))
         case ast.IfExp(test, then, otherwise):
             return op("if", _convert(test), _convert(then), _convert(otherwise))
         case ast.Call(function, arguments, []):
@@ -79,6 +79,15 @@ def substitute(expression: Expression, values: Mapping[str, Expression]) -> Expr
             return Op(name, tuple(substitute(operand, values) for operand in operands))
         case str(symbol):
             return values.get(symbol, symbol)
+    return expression
+
+
+def rewritten(expression: Expression, rule: Callable[[Expression], Expression | None]) -> Expression:
+    """Replaces each outermost part for which the rule gives something."""
+    if (replacement := rule(expression)) is not None:
+        return replacement
+    if isinstance(expression, Op) and expression.name != "previous":
+        return Op(expression.name, tuple(rewritten(operand, rule) for operand in expression.operands))
     return expression
 
 
@@ -119,10 +128,15 @@ def rounded(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e9 else f"{number:.4g}"
 
 
+def exact(number: float) -> str:
+    """The shortest text that gives the number back."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
 def written(
     expression: Expression,
     names: Mapping[str, str],
-    number: Callable[[float], str] = rounded,
+    number: Callable[[float], str] = exact,
     past: str = "previous({})",
 ) -> str:
     if isinstance(expression, str):
@@ -142,4 +156,4 @@ def written(
             return f"{shown[1]} if {shown[0]} else {shown[2]}"
         case name if name in _BINDING:
             return f" {name} ".join(shown)
-    return f"{expression.name}({', '.join(shown)})"
+    return f"{names.get(expression.name, expression.name)}({', '.join(shown)})"

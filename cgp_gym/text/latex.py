@@ -1,14 +1,13 @@
 """A program as LaTeX that needs only amsmath."""
 
+import unicodedata
 from collections.abc import Mapping
 
-from cgp_gym.explain.legend import legend
-from cgp_gym.program.genome import Genome
-from cgp_gym.program.player import Wiring
-from cgp_gym.text.expression import ATOM, STEP, Expression, Op, binding, demands, rounded
-from cgp_gym.text.formulas import formulas_of
-from cgp_gym.text.names import symbol_labels
+from cgp_gym.text.expression import ATOM, STEP, Expression, Op, binding, demands, exact, op
+from cgp_gym.text.listing import Listing, summands
+from cgp_gym.text.names import quoted
 
+_SUMMANDS_IN_A_ROW = 4
 _ESCAPES = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
     | {
@@ -42,28 +41,51 @@ _LAYOUTS = {
 }
 
 
-def explain_latex(wiring: Wiring, genome: Genome) -> str:
-    """An `align*` environment, and the legend as comments."""
-    formulas = formulas_of(wiring, genome)
-    labels = symbol_labels(wiring, formulas)
-    names = _CONSTANTS | {
-        symbol: rf"\text{{{label.translate(_ESCAPES)}}}" for symbol, label in labels.items()
-    }
+def latex_text(listing: Listing) -> str:
+    """An `align*` environment, and under it the notes as a paragraph."""
+    formulas, notes = listing.formulas, listing.notes
+    names = _CONSTANTS | {s: rf"\text{{{_escaped(quoted(name))}}}" for s, name in listing.names.items()}
     rows = [
-        f"  {' = '.join(names[target] for target in targets)} &= {_typeset(value, names)}"
+        f"  {' = '.join(names[target] for target in targets)} &= {_in_rows(value, names)}"
         for targets, value in formulas.equations
     ]
-    notes = [f"% {sentence}" for sentence in legend(wiring, formulas, labels)]
-    if formulas.remembered or formulas.counts_steps:
-        notes.append("% Above, t is the step, and previous(x) is x with the subscript t-1.")
-    return "\n".join([r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}", *notes])
+    key = [r"Above, $t$ is the step, and $x_{t-1}$ is previous(x)."] * (
+        bool(formulas.remembered) or formulas.counts_steps
+    )
+    return "\n".join([r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}", *map(_escaped, notes), *key])
+
+
+def _escaped(text: str) -> str:
+    return "".join(map(_letter, text.translate(_ESCAPES)))
+
+
+def _letter(character: str) -> str:
+    """Plain LaTeX knows Latin letters, and Greek ones only in mathematics. Others show as code points."""
+    if character.isascii() or ("À" <= character <= "ÿ" and character not in "ÐÞðþ"):
+        return character
+    name = (
+        unicodedata.name(character, "").removeprefix("GREEK SMALL LETTER ").lower().replace("lamda", "lambda")
+    )
+    is_greek = "\N{GREEK SMALL LETTER ALPHA}" <= character <= "ω" and name.isalpha() and name != "omicron"
+    return rf"\ensuremath{{\{name}}}" if is_greek else f"U+{ord(character):04X}"
+
+
+def _in_rows(expression: Expression, names: Mapping[str, str]) -> str:
+    (_, first), *others = summands(expression)
+    if len(others) < _SUMMANDS_IN_A_ROW:
+        return _typeset(expression, names)
+    # A stand-in on the left gives each part its sign and its brackets.
+    pieces = [_typeset(op(sign, "", part), {**names, "": ""}) for sign, part in others]
+    pieces.insert(0, _typeset(op("+", first, ""), {**names, "": ""}).removesuffix(" + "))
+    rows = ("".join(pieces[at : at + _SUMMANDS_IN_A_ROW]) for at in range(0, len(pieces), _SUMMANDS_IN_A_ROW))
+    return " \\\\\n    &\\quad".join(rows)
 
 
 def _typeset(expression: Expression, names: Mapping[str, str]) -> str:
     if isinstance(expression, str):
         return names[expression]
     if not isinstance(expression, Op):
-        digits, _, exponent = rounded(expression).partition("e")
+        digits, _, exponent = exact(expression).partition("e")
         return rf"{digits} \cdot 10^{{{int(exponent)}}}" if exponent else digits
     name, bare = expression.name, [_typeset(operand, names) for operand in expression.operands]
     if name in _LAYOUTS:
@@ -74,7 +96,7 @@ def _typeset(expression: Expression, names: Mapping[str, str]) -> str:
             rf"\begin{{cases}} {then} & \text{{if }} {test} \\ {otherwise} & \text{{otherwise}} \end{{cases}}"
         )
     if binding(expression) == ATOM:
-        return rf"\operatorname{{{name.translate(_ESCAPES)}}}\left({', '.join(bare)}\right)"
+        return rf"\operatorname{{{_escaped(name)}}}\left({', '.join(bare)}\right)"
     shown = [
         text if binding(operand) >= least else rf"\left({text}\right)"
         for text, operand, least in zip(bare, expression.operands, demands(expression), strict=True)

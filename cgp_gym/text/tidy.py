@@ -18,12 +18,14 @@ _EXACT: dict[str, Callable[..., float]] = {
     ">": operator.gt,
     ">=": operator.ge,
     "==": operator.eq,
+    "!=": operator.ne,
+    "/": lambda a, b: a / b if b else math.nan,
     "neg": operator.neg,
     "abs": abs,
     "min": min,
     "max": max,
 }
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
+MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 
 def tidy(expression: Expression) -> Expression:
@@ -45,7 +47,7 @@ def _folded(expression: Op) -> Expression | None:
 
 def _without_identity(expression: Op) -> Expression | None:
     match expression:
-        case Op("+" | "-", (a, 0)) | Op("+", (0, a)) | Op("*", (1, a)):
+        case Op("+" | "-", (a, 0)) | Op("+", (0, a)) | Op("*", (1, a)) | Op("/", (a, 1)):
             return a
         case Op("min" | "max", (a, b)) if a == b:
             return a
@@ -70,8 +72,8 @@ def _with_fewer_signs(expression: Op) -> Expression | None:
             return op("-" if sign == "+" else "+", a, op("neg", b))
         case Op("+", (a, b)) if _is_negative(a):
             return op("-", b, op("neg", a))
-        case Op(sign, (Op("neg", (a,)), float(level))) if sign in _MIRRORED:
-            return op(_MIRRORED[sign], a, -level + 0.0)
+        case Op(sign, (Op("neg", (a,)), float(level))) if sign in MIRRORED:
+            return op(MIRRORED[sign], a, -level + 0.0)
     return None
 
 

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from cgp_gym.basics.seeds import generator
 from cgp_gym.envs import EnvSource
-from cgp_gym.program.settings import ScalarProgram
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP
 from cgp_gym.rollout.evaluator import Evaluator
 from cgp_gym.rollout.outcome import Outcome
@@ -16,7 +15,7 @@ from cgp_gym.rollout.warmup import warm_up
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 from cgp_gym.training.interrupts import Interrupts
-from cgp_gym.training.run import Budget, Run, new_survey
+from cgp_gym.training.run import Budget, Run
 
 CHECKPOINT_SECONDS = 10.0
 _RECENT_EPISODES = 100
@@ -57,18 +56,18 @@ class Training:
 
     def _loop(self, save: Callable[[], None]) -> None:
         run, budget = self._run, self._budget
-        if budget.left and run.needs_warm_up and not self._warm_up():
+        if budget.left and not run.wiring.senses.fitted and not self._warm_up():
             return
         if not budget.left:
             return
-        space = ProgramSpace(run.program, run.wiring)
+        space = ProgramSpace(run.wiring)
         rules = Rules(run.wiring, self._source.step_limit or DEFAULT_STEP_CAP, self._source.is_atari)
         for batch in run.queue:
             self._evaluator.submit(rules, batch, budget.steps_left)
         saved_at = time.monotonic()
         going = True
         while going and budget.left:
-            while len(run.queue) <= run.searcher.lookahead and (batch := self._ask(space)):
+            while len(run.queue) <= run.strategy.lookahead and (batch := self._ask(space)):
                 self._evaluator.submit(rules, batch, budget.steps_left)
             outcomes = self._collect(run.queue[0])
             going = self._watcher.before_commit(outcomes)
@@ -81,15 +80,14 @@ class Training:
 
     def _warm_up(self) -> bool:
         run, budget = self._run, self._budget
-        assert isinstance(run.program, ScalarProgram)
-        survey = new_survey(self._source, run.program)
+        survey = run.program.survey(self._source.env.observation_space, self._source.shows_ram)
         rng = generator(run.seed, 0)
-        outcomes = warm_up(
+        senses, outcomes = warm_up(
             self._source.env, survey, run.wiring.actions, rng, budget.steps_left, budget.episodes_left
         )
         for outcome in outcomes:
             self._watcher.on_episode(outcome)
-        wiring = replace(run.wiring, inputs=survey.inputs())
+        wiring = replace(run.wiring, senses=run.wiring.senses.with_fitted(senses))
         going = self._watcher.before_commit(outcomes)
         with self._interrupts.changing():
             run.wiring = wiring
@@ -112,9 +110,11 @@ class Training:
             budget.total,
         )
         with self._interrupts.changing():
-            batch = run.searcher.ask(run.search, situation)[:room]
-            run.queue.append(batch)
+            batch = run.strategy.ask(run.search, situation)[:room]
+            run.queue += [batch] if batch else []
             run.asked += 1
+        if not run.queue:
+            raise ValueError(f"{type(run.strategy).__name__}.ask gave no trials. Return at least one Trial.")
         return batch
 
     def _collect(self, batch: list[Trial]) -> list[Outcome]:
@@ -135,8 +135,9 @@ class Training:
         run = self._run
         results = [pair for pair in zip(run.queue.pop(0), outcomes, strict=False) if pair[1].ending != "cut"]
         if results:
-            run.searcher.tell(run.search, results, space)
-        if standings := run.searcher.standings(run.search):
+            run.strategy.tell(run.search, results, space)
+            run.told += 1
+        if standings := run.strategy.standings(run.search):
             run.champion = standings[0]._replace(genome=space.compact(standings[0].genome))
         self._count(outcomes)
         if not self._budget.left:

@@ -14,9 +14,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
 from cgp_gym.envs import EnvSource
-from cgp_gym.explain import explain_text
 from cgp_gym.program.genome import Genome, compact
+from cgp_gym.program.listing import listing_of
 from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.text.plain import plain_text
 from cgp_gym.training.callbacks import Callbacks
 from cgp_gym.training.curves import run_folder
 from cgp_gym.training.logs import Logger
@@ -86,7 +87,7 @@ class Reporter:
             record("rollout/ep_rew_mean", fmean(score for score, _ in run.recent))
             record("rollout/ep_len_mean", fmean(length for _, length in run.recent))
         record("time/fps", int((step - self._first_step) / seconds))
-        record("time/iterations", run.searcher.generations(run.search), exclude="tensorboard")
+        record("time/iterations", run.told, exclude="tensorboard")
         record("time/time_elapsed", int(seconds), exclude="tensorboard")
         record("time/total_timesteps", step, exclude="tensorboard")
         record("cgp/evaluations", run.evaluations)
@@ -98,7 +99,7 @@ class Reporter:
             if run.champion.genome != self._shown:
                 self._shown = run.champion.genome
                 # TensorBoard reads text as Markdown, in which an indented block is shown as it is.
-                text = textwrap.indent(explain_text(run.wiring, self._shown), "    ")
+                text = textwrap.indent(plain_text(listing_of(run.wiring, self._shown)), "    ")
                 record("cgp/program", text, exclude=("stdout", "log", "json", "csv"))
         self._logger.dump(step)
 
@@ -125,7 +126,7 @@ def open_logger(run: Run, parent: Path | None, name: str | None, reset: bool, ve
 def diversity(run: Run) -> float:
     """The mean Jaccard distance between members' sets of active parts: 0 for clones, 1 for strangers."""
     parts = []
-    for standing in run.searcher.standings(run.search)[:64]:
+    for standing in run.strategy.standings(run.search)[:64]:
         genome = compact(standing.genome, run.wiring.functions)
         nodes = [(n.function, n.parameter, *(min(a, 0) for a in n.arguments)) for n in genome.nodes]
         parts.append({*nodes, *((k, a if a < 0 else nodes[a]) for k, a in enumerate(genome.outputs))})
@@ -134,7 +135,7 @@ def diversity(run: Run) -> float:
 
 def warn_of_small_budget(run: Run, source: EnvSource) -> bool:
     """Says so if evolution had hardly begun, and returns whether it did."""
-    generations = run.searcher.generations(run.search)
+    generations = run.told
     solved = source.reward_threshold is not None and run.champion.fitness >= source.reward_threshold
     if generations >= _FEW_GENERATIONS or solved:
         return False

@@ -1,26 +1,25 @@
-"""The whole state of a run. A saved agent is this record and nothing else."""
+"""The whole state of a run."""
 
 import copy
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
+
+import numpy as np
 
 from cgp_gym.basics.checks import whole
 from cgp_gym.envs import EnvSettings, EnvSource
 from cgp_gym.envs.spaces import SpaceRecord
-from cgp_gym.perception.observed import ScalarInputs, Survey
-from cgp_gym.perception.planes import find_planes
-from cgp_gym.perception.vector import FeatureFunction
-from cgp_gym.program.actions import Decoder, choose_decoder
-from cgp_gym.program.genome import Genome, Node, compact
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.settings import MixedProgram, ProgramSettings, ScalarProgram
+from cgp_gym.program.genome import Genome, compact
+from cgp_gym.program.kind import ProgramKind
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.trial import Trial
-from cgp_gym.search import AnyState, AnyStrategy
 from cgp_gym.search.strategy import Standing, Strategy
 
 _TRIAL_STEPS = 3_000
+_KEPT_PROGRAMS = 8
 
 
 @dataclass
@@ -64,26 +63,30 @@ class Run:
     """Everything that a run's future depends on, apart from the environment itself.
 
     Attributes:
+        search: The strategy's state.
         champion: The program that the agent plays, compact. Its fitness is NaN until an episode is ranked.
+        given: The programs that the search began with.
         queue: Batches that the strategy has asked for and not been told of, oldest first.
         asked: How many batches it has asked for, which picks the randomness for the next.
+        told: How many it has been told of.
         inherited_timesteps: Steps spent before the counters began: by earlier calls, or by `start_from`.
-        origin: A fingerprint of the program that `start_from` gave.
+        origin: A fingerprint of the program that the user gave it to start from.
         recent: The return and length of the last episodes, for the log.
     """
 
     seed: int
-    strategy: AnyStrategy
-    program: ProgramSettings
+    strategy: Strategy[Any]
     env: EnvSettings
     observation_space: SpaceRecord
     action_space: SpaceRecord
     wiring: Wiring
-    search: AnyState
+    search: Any
     champion: Standing
+    given: list[Genome] = field(default_factory=list)
     budget: Budget | None = None
     queue: list[list[Trial]] = field(default_factory=list)
     asked: int = 0
+    told: int = 0
     timesteps: int = 0
     evaluations: int = 0
     inherited_timesteps: int = 0
@@ -92,37 +95,35 @@ class Run:
     log_folder: str | None = None
 
     @staticmethod
-    def new(source: EnvSource, strategy: AnyStrategy, program: ProgramSettings, seed: int) -> "Run":
-        observations, actions = source.env.observation_space, source.env.action_space
-        decoder = choose_decoder(actions, source.action_meanings, program.actions)
-        if isinstance(program, MixedProgram):
-            wiring, idle = Wiring(find_planes(observations), decoder), Genome((), (-1,) * len(decoder.names))
-        else:
-            new_survey(source, program)
-            wiring, idle = _before_warm_up(program, decoder)
-        spaces = SpaceRecord.of(observations), SpaceRecord.of(actions)
-        return Run(
-            seed, strategy, program, source.settings, *spaces, wiring, strategy.start(), _untested(idle)
-        )
+    def new(source: EnvSource, strategy: Strategy[Any], program: ProgramKind, seed: int) -> "Run":
+        wiring = first_wiring(source, program)
+        spaces = SpaceRecord.of(source.env.observation_space), SpaceRecord.of(source.env.action_space)
+        idle = _untested(program.idle(len(wiring.actions.names)))
+        return Run(seed, strategy, source.settings, *spaces, wiring, strategy.start([]), idle)
 
     @property
-    def searcher(self) -> Strategy[Any]:
-        """The strategy, typed to take this run's state."""
-        return cast(Strategy[Any], self.strategy)
-
-    @property
-    def needs_warm_up(self) -> bool:
-        return isinstance(self.wiring.inputs, ScalarInputs) and not self.wiring.inputs.parts
+    def program(self) -> ProgramKind:
+        return self.wiring.kind
 
     @property
     def has_program(self) -> bool:
-        return self.budget is not None or self.search.first is not None
+        return self.budget is not None or bool(self.given)
 
-    def begin(self, budget: Budget | None, env: EnvSettings, replaced: bool, reset_counters: bool) -> Budget:
+    @property
+    def lifetime_timesteps(self) -> int:
+        return self.inherited_timesteps + self.timesteps
+
+    def best_programs(self) -> list[Genome]:
+        """The champion and its nearest rivals, or the given programs until one has played."""
+        rivals = [one.genome for one in self.strategy.standings(self.search)[:_KEPT_PROGRAMS]]
+        return list(dict.fromkeys(compact(genome, self.wiring.functions) for genome in rivals or self.given))
+
+    def begin(self, budget: Budget | None, source: EnvSource, replaced: bool, reset_counters: bool) -> Budget:
         """Starts on a new budget, or without one goes on with the last.
 
         `replaced` says that the environment may differ in ways that its settings do not show.
         """
+        env = source.settings
         if budget is None:
             if self.budget is None:
                 raise ValueError(
@@ -134,12 +135,15 @@ class Run:
                     "Pass the same environment, or give learn a new budget."
                 )
             return self.budget
-        if isinstance(self.program, ScalarProgram) and self._was_only_a_trial(budget):
-            self.wiring, idle = _before_warm_up(self.program, self.wiring.actions)
-            self.restart_from(idle)
+        if (
+            self._was_only_a_trial(budget)
+            and not (wiring := first_wiring(source, self.program)).senses.fitted
+        ):
+            self.wiring = wiring
+            self.restart_from([])
         # Scores from another environment say nothing of this one.
-        if (replaced or env != self.env) and self.has_program:
-            self.restart_from(self.champion.genome)
+        if replaced or env != self.env:
+            self.restart_from(self.best_programs())
         self.env, self.budget, self.queue = env, budget, []
         if reset_counters:
             self.inherited_timesteps += self.timesteps
@@ -148,51 +152,49 @@ class Run:
 
     def _was_only_a_trial(self, budget: Budget) -> bool:
         """Whether the warm-up so far was so short that its inputs would hold a far longer run back."""
-        steps = self.inherited_timesteps + self.timesteps
-        spent = steps if budget.in_steps else self.evaluations
-        return self.origin is None and 0 < steps < _TRIAL_STEPS and budget.total >= 20 * spent
+        spent = self.lifetime_timesteps if budget.in_steps else self.evaluations
+        return (
+            self.origin is None and 0 < self.lifetime_timesteps < _TRIAL_STEPS and budget.total >= 20 * spent
+        )
 
     def successor(
-        self, source: EnvSource, strategy: AnyStrategy, program: ProgramSettings | None, seed: int
+        self, source: EnvSource, strategy: Strategy[Any], program: ProgramKind | None, seed: int
     ) -> "Run":
         """A new run that starts from this one's champion, with its inputs and action decoding."""
         self.check_spaces(source)
-        for name in ("kind", "actions", "input_names", "features") if program else ():
+        for name in ("kind", "actions", "input_names", "action_names", "features") if program else ():
             if getattr(program, name, None) != getattr(self.program, name, None):
                 raise ValueError(
                     f"start_from keeps that agent's inputs and actions, and `program` has another {name}. "
                     "Leave `program` out, or change a copy of that agent's."
                 )
         run = Run.new(source, strategy, program or self.program, seed)
-        run.wiring, run.inherited_timesteps = self.wiring, self.inherited_timesteps + self.timesteps
-        run.origin = f"{zlib.crc32(repr(self.champion.genome).encode()):08x}"
-        run.restart_from(self.champion.genome)
+        for node in self.champion.genome.nodes:
+            if run.program.table.get(node.function) != self.program.table[node.function]:
+                raise ValueError(
+                    f"That agent's program uses your {node.function!r}. List it in `functions` too."
+                )
+        run.inherited_timesteps = self.lifetime_timesteps
+        run.adopt(replace(self.wiring, kind=run.program), self.champion.genome)
         return run
 
-    def attach_features(self, features: FeatureFunction | None) -> None:
-        """Gives a loaded run its feature function back."""
-        custom = isinstance(self.wiring.inputs, ScalarInputs) and self.wiring.inputs.custom
-        if custom and features is None:
-            raise ValueError(
-                "This agent reads a feature function, and files hold no code. "
-                "Pass it again: CGPAgent.load(path, features=your_function)."
-            )
-        if features is not None:
-            if not custom or not isinstance(self.program, ScalarProgram):
-                raise ValueError("This agent was not trained with a feature function. Leave `features` out.")
-            self.program = replace(self.program, features=features)
-            self.wiring = replace(self.wiring, features=features)
+    def adopt(self, wiring: Wiring, genome: Genome) -> None:
+        """Starts the search from a program that the user chose."""
+        self.wiring, self.origin = wiring, f"{zlib.crc32(repr(genome).encode()):08x}"
+        self.restart_from([genome])
 
-    def restart_from(self, genome: Genome) -> None:
-        """Forgets the population and its scores, and keeps one program to build on."""
-        genome = compact(genome, self.wiring.functions)
-        self.search = self.strategy.start(None if self.needs_warm_up else genome)
-        self.champion, self.queue = _untested(genome), []
+    def restart_from(self, programs: Sequence[Genome]) -> None:
+        """Forgets the population and its scores, and builds on these programs. The first is the champion."""
+        self.given = [compact(genome, self.wiring.functions) for genome in programs]
+        self.search, self.queue = self.strategy.start(list(self.given)), []
+        self.champion = _untested(
+            self.given[0] if programs else self.program.idle(len(self.wiring.actions.names))
+        )
 
-    def with_program(self, genome: Genome) -> "Run":
+    def with_program(self, genome: Genome, wiring: Wiring | None = None) -> "Run":
         """A finished copy that plays this genome. It keeps the counters and drops the search's state."""
         run = replace(self, budget=copy.copy(self.budget), recent=[], log_folder=None)
-        run.restart_from(genome)
+        run.adopt(wiring or self.wiring, genome)
         if run.budget:
             run.budget.total = run.budget.spent
         return run
@@ -208,15 +210,21 @@ class Run:
                     f"Build it as it was for training: {self.env}."
                 )
 
+    def check_fit(self) -> None:
+        """Refuses a loaded run whose parts contradict each other."""
+        senses, decoder = self.wiring.senses, self.wiring.actions
+        if self.budget and not 0 <= self.budget.spent <= self.budget.total:
+            raise ValueError("the budget is overspent")
+        if decoder.decode(np.zeros(len(decoder.names))) not in self.action_space.space():
+            raise ValueError("the actions do not fit their space")
+        if self.program.replays and senses.features is None:
+            observation = self.observation_space.space().sample()
+            self.wiring.player(self.champion.genome, always_reads=True).outputs(observation)
 
-def new_survey(source: EnvSource, program: ScalarProgram) -> Survey:
-    return Survey(source.env.observation_space, program.features, program.input_names, source.shows_ram)
 
-
-def _before_warm_up(program: ScalarProgram, decoder: Decoder) -> tuple[Wiring, Genome]:
-    """No inputs yet, and a program that needs none."""
-    wiring = Wiring(ScalarInputs(custom=program.features is not None), decoder, program.features)
-    return wiring, Genome((Node("constant", (-1, -1, -1), 0.0),), (0,) * len(decoder.names))
+def first_wiring(source: EnvSource, program: ProgramKind) -> Wiring:
+    decoder = program.decoder(source.env.action_space, source.action_meanings)
+    return Wiring(program, program.first_senses(source.env.observation_space, source.shows_ram), decoder)
 
 
 def _untested(genome: Genome) -> Standing:

@@ -6,7 +6,6 @@ import json
 import os
 import warnings
 import zipfile
-import zlib
 from collections.abc import Container
 from contextlib import suppress
 from functools import cache
@@ -15,27 +14,22 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from cgp_gym.basics.files import write_file
-from cgp_gym.training.consistency import check_run
+from cgp_gym.program.kind import MissingCodeError
+from cgp_gym.training.migration import migrated
 from cgp_gym.training.run import Run
+from cgp_gym.training.schema import OwnCode, record_of, run_of
 from cgp_gym.version import __version__
 
 FORMAT = "cgp_gym"
-# Version 1 lacks the `era` and `elders` of racing, whose defaults say the same.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 128 * 2**20
 _RECORD = "agent.json"
 Place = str | os.PathLike[str] | IO[bytes]
 # What tells one saved file from another: its members' checksums.
 Stamp = tuple[int, ...]
-
-
-@cache
-def _adapter() -> TypeAdapter[list[Run]]:
-    # Only a container lets the setting reach plain dataclasses.
-    return TypeAdapter(list[Run], config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def save_path(path: str | os.PathLike[str]) -> Path:
@@ -73,7 +67,7 @@ def set_aside(checkpoint: str | os.PathLike[str], own: Container[Stamp]) -> None
         )
 
 
-def load_run(place: Place) -> tuple[Run, Stamp]:
+def load_run(place: Place, code: OwnCode) -> tuple[Run, Stamp]:
     source: Path | IO[bytes]
     if isinstance(place, str | os.PathLike):
         given = Path(place).expanduser()
@@ -85,13 +79,16 @@ def load_run(place: Place) -> tuple[Run, Stamp]:
         source = place
     try:
         with zipfile.ZipFile(source) as archive:
-            return _unpacked(archive), _stamp(archive)
+            return _unpacked(archive, code), _stamp(archive)
+    except (MissingCodeError, PermissionError):
+        raise
     except _RefusedError as refusal:
         raise ValueError(f"{source} {refusal}") from None
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}"
-    except _DAMAGE as error:
+    # Damage can take any turn in the libraries that unpack a file.
+    except Exception as error:
         cause = str(error)
     raise ValueError(
         f"{source} is truncated, damaged or not a saved agent ({cause:.200}). Copy it again, or use another."
@@ -100,18 +97,6 @@ def load_run(place: Place) -> tuple[Run, Stamp]:
 
 class _RefusedError(Exception):
     """A file that is whole, but not one to open."""
-
-
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ValueError,
-    LookupError,
-    TypeError,
-    EOFError,
-    RuntimeError,
-    MemoryError,
-)
 
 
 def _packed(run: Run) -> bytes:
@@ -127,7 +112,7 @@ def _packed(run: Run) -> bytes:
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "written_by": _versions(),
-        "run": _adapter().dump_python([run], warnings=False)[0],
+        "run": record_of(run),
     }
     members[_RECORD] = json.dumps(record, default=store).encode()
     if sum(map(len, members.values())) > MAX_BYTES:
@@ -149,7 +134,7 @@ def _versions() -> dict[str, str]:
     }
 
 
-def _unpacked(archive: zipfile.ZipFile) -> Run:
+def _unpacked(archive: zipfile.ZipFile, code: OwnCode) -> Run:
     if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
         raise _RefusedError(
             f"is too large: no saved agent unpacks to over {MAX_BYTES >> 20} MB. Check the path."
@@ -172,6 +157,4 @@ def _unpacked(archive: zipfile.ZipFile) -> Run:
     record = json.loads(
         archive.read(_RECORD), object_hook=lambda d: array(d["$array"]) if "$array" in d else d
     )
-    run = _adapter().validate_python([record["run"]])[0]
-    check_run(run)
-    return run
+    return run_of(migrated(record["run"]) if header["version"] < FORMAT_VERSION else record["run"], code)

@@ -93,7 +93,7 @@ def pickled_array():
 
 
 def set_champion(nodes, outputs):
-    return lambda record: record["run"]["champion"].__setitem__(0, [nodes, outputs])
+    return lambda record: record["run"]["champion"]["$standing"][0].update({"$program": [nodes, outputs]})
 
 
 @pytest.mark.parametrize(
@@ -101,13 +101,13 @@ def set_champion(nodes, outputs):
     [
         (lambda agent: io.BytesIO(pickle.dumps({})), "not a saved agent"),
         (lambda agent: rewritten(agent, lambda r: r.pop("format")), "not a cgp_gym agent"),
-        (lambda agent: rewritten(agent, lambda r: r.update(version=3)), "newer .* Upgrade"),
+        (lambda agent: rewritten(agent, lambda r: r.update(version=4)), "newer .* Upgrade"),
         (lambda agent: rewritten(agent, extra={"big": bytes(129 << 20)}), "too large"),
         (lambda agent: rewritten(agent, extra={"arrays/0.npy": pickled_array()}), "damaged"),
         (lambda agent: rewritten(agent, lambda r: r["run"].pop("seed")), "seed"),
         (lambda agent: rewritten(agent, set_champion([], [7])), "leads nowhere"),
-        (lambda agent: rewritten(agent, set_champion([["exec", [-1, -1, -1], 0]], [0])), "no function"),
-        (lambda agent: rewritten(agent, set_champion([["wave", [-1, -1, -1], 0]], [0])), "out of range"),
+        (lambda agent: rewritten(agent, set_champion([["exec", [], 0]], [0])), "no function"),
+        (lambda agent: rewritten(agent, set_champion([["wave", [], 0]], [0])), "out of range"),
     ],
 )
 def test_a_bad_file_is_named(cartpole, make, message):

@@ -10,7 +10,7 @@ from gymnasium.wrappers import TransformReward
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cgp_gym import CGPAgent, Evaluation, Racing, ScalarProgram, evaluate
-from cgp_gym.perception.vector import fit_numbers
+from cgp_gym.perception.numbers import fit_numbers
 from tests.agent.tasks import Catch, signed_cue
 
 

@@ -1,11 +1,12 @@
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 
 from cgp_gym import CGPAgent
 from cgp_gym.program.genome import Genome, Node
-from cgp_gym.program.settings import ScalarProgram
+from cgp_gym.program.scalar import ScalarProgram
 
 
 @pytest.fixture(scope="session")
@@ -14,7 +15,7 @@ def playing():
 
     def playing(agent, nodes, outputs):
         def address(source):
-            return -1 - agent._run.wiring.inputs.names.index(source) if isinstance(source, str) else source
+            return -1 - agent._run.wiring.senses.names.index(source) if isinstance(source, str) else source
 
         built = (Node(name, (*map(address, reads), -1, -1, -1)[:3], float(p)) for name, p, *reads in nodes)
         genome = Genome(tuple(built), tuple(map(address, outputs)))
@@ -31,9 +32,8 @@ def cartpole(playing):
     def trained(names):
         agent = CGPAgent("CartPole-v1", program=ScalarProgram(input_names=names), seed=0).learn(50)
         wiring = agent._run.wiring
-        numbers = wiring.inputs.parts[0]
-        numbers.centre[:], numbers.scale[:] = 0, (2, 1, 0.2, 1)
-        agent._run.wiring = replace(wiring)
+        numbers = replace(wiring.senses.parts[0], centre=np.zeros(4), scale=np.array([2, 1, 0.2, 1]))
+        agent._run.wiring = replace(wiring, senses=replace(wiring.senses, parts=(numbers,)))
         return agent
 
     def cartpole(nodes, output, names=("x", "speed", "angle", "spin")):

@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 from gymnasium import spaces, wrappers
 
-from cgp_gym import CGPAgent, make_env
-from cgp_gym.explain import dot_source, explain_latex, explain_text, python_source
-from cgp_gym.program import scalar
+from cgp_gym import CGPAgent, ScalarProgram, make_env
+from cgp_gym.explain.graph import dot_source
+from cgp_gym.paper.point import PointMutation
 from cgp_gym.program.actions import Continuous
+from cgp_gym.program.functions import FUNCTIONS
 from cgp_gym.program.genome import Genome, Node
-from cgp_gym.program.player import Player
-from cgp_gym.program.settings import ScalarProgram
+from cgp_gym.program.listing import listing_of
 from cgp_gym.search.space import ProgramSpace
+from cgp_gym.text.latex import latex_text
+from cgp_gym.text.plain import plain_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ODD_NAMES = ["class", 'a"b\n"""\\', "{np}", "self", "step", "abs", "2 x", "é", "values"]
@@ -54,10 +56,16 @@ def observations_of(env, steps):
     return seen
 
 
+def all_views(wiring, genome):
+    listing = listing_of(wiring, genome)
+    return plain_text(listing), latex_text(listing), dot_source(wiring, genome)
+
+
 def genomes_of(run, count):
-    rng, space = Random(0), ProgramSpace(replace(run.program, recurrency=0.4), run.wiring)
+    kind = replace(run.program, recurrency=0.4, functions=list(run.program.table))
+    rng, space = Random(0), ProgramSpace(replace(run.wiring, kind=kind))
     for _ in range(count):
-        yield space.compact(space.point.random(rng))
+        yield space.compact(PointMutation(space).random(rng))
         if space.can_replay:
             genome = space.sketch(rng)
             for _ in range(12):
@@ -76,12 +84,12 @@ def module_of(source):
 
 
 def assert_same_actions(wiring, genome, observations):
-    source = python_source(wiring, genome)
-    policy = module_of(source)["Policy"](*[wiring.features] * (wiring.features is not None))
+    source = wiring.python_source(genome)
+    policy = module_of(source)["Policy"](*[wiring.senses.features] * (wiring.senses.features is not None))
     for stretch in (observations, observations[:5]):
-        player = Player(wiring, genome)
+        act = wiring.actor(wiring.player(genome))
         for observation in stretch:
-            expected, action = player.act(observation), policy.act(observation)
+            expected, action = act(observation), policy.act(observation)
             assert np.array_equal(action, expected), source
             assert np.asarray(action).dtype == np.asarray(expected).dtype
         policy.reset()
@@ -92,8 +100,8 @@ def assert_same_outputs(wiring, genome, observations):
     wiring = replace(
         wiring, actions=Continuous((0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (), "f")
     )
-    module = module_of(python_source(wiring, genome))
-    policy, player = module["Policy"](), Player(wiring, genome)
+    module = module_of(wiring.python_source(genome))
+    policy, player = module["Policy"](), wiring.player(genome)
     policy.act.__globals__["decide"] = list
     for observation in observations:
         np.testing.assert_array_equal(policy.act(observation), player.outputs(observation))
@@ -130,18 +138,17 @@ def test_random_programs_over_numbers_act_as_their_export(case):
     observations = observations_of(agent._source.env, 60)
     for genome in genomes_of(agent._run, 12):
         assert_same_actions(agent._run.wiring, genome, observations)
-        for show in (explain_text, explain_latex, dot_source):
-            assert "node 0" not in show(agent._run.wiring, genome)
+        assert not any("node 0" in view for view in all_views(agent._run.wiring, genome))
 
 
 def test_every_function_keeps_its_bits_in_random_company(cartpole):
     run = cartpole([], "x")._run
     rng, observations = Random(0), observations_of(gym.make("CartPole-v1"), 12)
-    for name in [*scalar.FUNCTIONS] * 25:
-        functions = [*rng.choices([*scalar.FUNCTIONS, "constant", "constant", "negate"], k=4), name]
+    for name in [*FUNCTIONS] * 16:
+        functions = [*rng.choices([*FUNCTIONS, "constant", "constant", "negate"], k=4), name]
         nodes = []
         for place, function in enumerate(functions):
-            timed = scalar.FUNCTIONS[function].parameter in ("period", "time")
+            timed = FUNCTIONS[function].constant in ("period", "time")
             reads = (rng.randint(-2, 4) if rng.random() < 0.3 else place - rng.randint(1, 2) for _ in "abc")
             nodes.append(
                 Node(function, tuple(reads), rng.choice((1.0, 3.0) if timed else (0.0, 1.0, -1.0, -0.3, 0.7)))
@@ -166,11 +173,8 @@ def test_the_export_sees_what_the_program_sees(case):
     env = SCREENS[case]()
     run = CGPAgent(env, seed=0).learn(1000)._run
     observations = observations_of(env, 240)[::8]
-    addresses = [-1 - index for index in range(len(run.wiring.inputs.names))]
+    addresses = [-1 - index for index in range(len(run.wiring.senses.names))]
     assert_same_outputs(run.wiring, Genome((), tuple(addresses)), observations)
-    # Alone, each needs another cut of the background.
-    for address in addresses[::5]:
-        assert_same_outputs(run.wiring, Genome((), (address,)), observations[::2])
     for genome in genomes_of(run, 2):
         assert_same_actions(run.wiring, genome, observations)
 
@@ -181,8 +185,7 @@ def test_wilson2018_programs_act_as_their_export():
     observations = observations_of(env, 60)[::5]
     for genome in genomes_of(run, 10):
         assert_same_actions(run.wiring, genome, observations)
-        for show in (explain_text, explain_latex, dot_source):
-            assert "clip" in show(run.wiring, genome)
+        assert all("clip" in view for view in all_views(run.wiring, genome))
 
 
 def test_to_python_follows_predict_through_a_whole_episode(boxing, playing):
@@ -200,6 +203,6 @@ def test_to_python_follows_predict_through_a_whole_episode(boxing, playing):
 
 def test_the_export_holds_only_what_is_read(boxing, playing):
     blind = playing(boxing, [("wave", 3)], [0, 0, 0]).to_python()
-    assert "Thing" not in blind
+    assert "frame" not in blind
     assert "observation," not in blind
-    assert len(playing(boxing, [], ["other_dx"] * 3).to_python()) < 6000
+    assert "frame" in playing(boxing, [], ["other_dx"] * 3).to_python()

@@ -5,8 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from cgp_gym.paper.mixed import FUNCTIONS, MixedMachine
 from cgp_gym.paper.mixed.definitions import settle
+from cgp_gym.paper.mixed.functions import FUNCTIONS
+from cgp_gym.paper.mixed.machine import MixedMachine
 from cgp_gym.program.genome import Genome, Node
 
 X = [[0.5, -0.25, 0.0], [1.0, -0.25, -0.5]]

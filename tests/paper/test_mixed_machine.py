@@ -4,8 +4,15 @@ import ale_py
 import numpy as np
 import pytest
 
-from cgp_gym.paper.mixed import FUNCTIONS, MixedMachine, numpy_source
+from cgp_gym import MixedProgram
+from cgp_gym.paper.mixed.functions import FUNCTIONS
+from cgp_gym.paper.mixed.machine import MixedMachine
+from cgp_gym.paper.mixed.planes import Planes
+from cgp_gym.perception.screen import Screen
+from cgp_gym.perception.senses import Senses
+from cgp_gym.program.actions import Continuous
 from cgp_gym.program.genome import Genome, Node, compact
+from cgp_gym.program.wiring import Wiring
 
 TOLERANCE = 1e-6
 RED, GREEN, BLUE = -1, -2, -3
@@ -24,17 +31,23 @@ def random_genome(rng, names=EVERY_FUNCTION, size=40, recurrency=0.1):
     return compact(Genome(tuple(nodes), tuple(rng.integers(-3, size, size=9).tolist())), FUNCTIONS)
 
 
+def numpy_source(genome, shape):
+    outputs = Continuous((0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (), "f")
+    return Wiring(MixedProgram(), Senses((Planes(Screen("yxc"), shape),)), outputs).python_source(genome)
+
+
 def exported(genome, shape):
-    namespace = {"np": np}
+    namespace = {}
     exec(numpy_source(genome, shape), namespace)
-    return namespace["Program"]()
+    namespace["decide"] = list
+    return namespace["Policy"]()
 
 
 def assert_agree(genome, frames):
     shape = frames[0].shape[:2]
     machine, program = MixedMachine(genome, shape), exported(genome, shape)
     for frame in frames:
-        np.testing.assert_allclose(machine.step(frame), program.outputs(frame), rtol=0, atol=TOLERANCE)
+        np.testing.assert_allclose(machine.step(frame), program.act(frame), rtol=0, atol=TOLERANCE)
 
 
 def game_frames(game, count):
@@ -84,7 +97,7 @@ def test_export_does_not_drift_over_a_long_episode():
 def test_export_holds_only_the_functions_used():
     source = numpy_source(Genome((Node("mean_difference", (GREEN, RED, RED), 0.5),), (0,)), (2, 2))
     defined = [line[4 : line.index("(")] for line in source.splitlines() if line.startswith("def ")]
-    assert defined == ["settle", "differences", "mean_difference"]
+    assert defined == ["settle", "differences", "mean_difference", "newest_image", "as_bytes", "decide"]
     assert "green" in source
     assert "red" not in source
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from math import comb
 from random import Random
 
@@ -5,11 +6,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cgp_gym import OnePlusLambda, Tournament
+from cgp_gym import OnePlusLambda, ScalarProgram, Tournament
+from cgp_gym.paper.point import PointMutation
 from cgp_gym.paper.strategies import Individual
 from cgp_gym.rollout.outcome import Outcome
-from cgp_gym.search import STRATEGIES
+from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
+from cgp_gym.training.catalogue import STRATEGIES
 from tests.search.synthetic import SPACE, noisy, overestimate, search
 
 
@@ -59,7 +62,7 @@ def test_the_result_comes_from_the_last_complete_generation():
 
 
 def test_tournaments_are_of_four_without_replacement_and_three_elites_survive(monkeypatch):
-    monkeypatch.setattr(SPACE.point, "mutated", lambda genome, rng: genome)
+    monkeypatch.setattr(PointMutation, "mutated", lambda _, genome, rng: genome)
     population = [Individual(rank, (-rank,)) for rank in range(15)]
     situation = Situation(SPACE, Random(0))
     generations = [Tournament().next_generation(population, situation) for _ in range(300)]
@@ -74,8 +77,9 @@ def test_tournaments_are_of_four_without_replacement_and_three_elites_survive(mo
 
 def test_point_mutation_redraws_a_tenth_of_the_genes_within_the_recurrency():
     rng = Random(0)
-    parents = [SPACE.point.random(rng) for _ in range(100)]
-    pairs = [pair for g in parents for pair in zip(g.nodes, SPACE.point.mutated(g, rng).nodes, strict=True)]
+    point = PointMutation(ProgramSpace(replace(SPACE.wiring, kind=ScalarProgram(recurrency=0.1))))
+    parents = [point.random(rng) for _ in range(100)]
+    pairs = [pair for g in parents for pair in zip(g.nodes, point.mutated(g, rng).nodes, strict=True)]
     assert np.mean([old.function != new.function for old, new in pairs]) == pytest.approx(0.096, abs=0.015)
     reach = np.array([[max(node.arguments) for node in genome.nodes] for genome in parents]).max(axis=0)
     positions = np.arange(40)

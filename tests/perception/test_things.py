@@ -7,7 +7,7 @@ import pytest
 
 from cgp_gym import make_env
 from cgp_gym.perception.film import Runs
-from cgp_gym.perception.observed import Survey
+from cgp_gym.perception.survey import Survey
 from cgp_gym.perception.tracks import Track
 from cgp_gym.program.actions import choose_decoder
 from cgp_gym.rollout.warmup import warm_up
@@ -26,17 +26,16 @@ def test_things_are_where_the_game_says(game):
     env = make_env(f"ALE/{game}-v5")
     decoder = choose_decoder(env.action_space, env.unwrapped.get_action_meanings(), "auto")
     survey = Survey(env.observation_space)
-    warm_up(env, survey, decoder, Random(0), 20_000, None)
-    inputs = survey.inputs()
+    inputs, _ = warm_up(env, survey, decoder, Random(0), 20_000, None)
 
-    read, values, rows, rng = inputs.reader(None), np.zeros(len(inputs.names)), [], Random(1)
+    read, values, rows, rng = inputs.read, np.zeros(inputs.width), [], Random(1)
     env.reset(seed=1)
     for step in range(500):
         if step % 8 == 0:
             action = rng.randrange(env.action_space.n)
         observation, _, over, _, _ = env.step(action)
         read(observation, values)
-        rows.append((dict(zip(inputs.names, values, strict=True)), env.unwrapped.ale.getRAM()))
+        rows.append((dict(zip(inputs.names, values[inputs.slots], strict=True)), env.unwrapped.ale.getRAM()))
         if over:
             env.reset()
     for name, address in ADDRESSES[game].items():

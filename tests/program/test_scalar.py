@@ -1,12 +1,18 @@
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 
+from cgp_gym import ScalarProgram
+from cgp_gym.paper.point import PointMutation
+from cgp_gym.program.functions import FUNCTIONS
 from cgp_gym.program.genome import Genome, Node, input_address
-from cgp_gym.program.scalar import FUNCTIONS, ScalarMachine
+from cgp_gym.program.machine import Machine
+from cgp_gym.search.space import ProgramSpace
 from tests.search.synthetic import SPACE
 
+A = [0.5, -0.25, 0.125]
 # Each function's values over three steps, with a = 0.5, -0.25, 0.125 and b = 0.25, c = -1.
 EXPECTED = {
     "constant": (0.3, [0.3, 0.3, 0.3]),
@@ -32,15 +38,28 @@ EXPECTED = {
     "greater": (0, [1, -1, -1]),
     "switch": (0.2, [0.25, -1, -1]),
     "guard": (0.3, [-1, 0.25, 0.25]),
+    "divide": (0, [2, -1, 0.5]),
+    "sin": (0, np.sin(A)),
+    "cos": (0, np.cos(A)),
+    "tanh": (0, np.tanh(A)),
+    "atan2": (0, np.arctan2(A, 0.25)),
+    "sqrt": (0, [0.5**0.5, np.nan, 0.125**0.5]),
+    "exp": (0, np.exp(A)),
+    "log": (0, [-np.log(2), np.nan, -np.log(8)]),
+    "floor": (0, [0, -1, 0]),
+    "modulo": (0, [0, 0, 0.125]),
+    "equal": (0, [-1, -1, -1]),
+    "delay": (0, [0, 0.5, -0.25]),
+    "step": (0, [0, 1, 2]),
 }
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_literal_values(name):
     parameter, expected = EXPECTED[name]
-    machine = ScalarMachine(Genome((Node(name, (-1, -2, -3), parameter),), (0,)), 3)
+    machine = Machine(Genome((Node(name, (-1, -2, -3), parameter),), (0,)), FUNCTIONS, np.arange(3), 3)
     rows = np.float32([[0.5, 0.25, -1], [-0.25, 0.25, -1], [0.125, 0.25, -1]])
-    assert machine.replay(rows)[:, 0].tolist() == expected
+    assert machine.replay(rows)[:, 0].tolist() == pytest.approx(expected, rel=1e-15, nan_ok=True)
 
 
 def reference(genome, rows):
@@ -65,11 +84,13 @@ def test_the_active_nodes_compiled_equal_the_whole_row_in_python(seed):
         [rng.choice(extremes) if rng.random() < seed / 20 else rng.gauss(0, 1) for _ in range(3)]
         for _ in range(20)
     ]
+    kind = ScalarProgram(functions=list(FUNCTIONS), recurrency=0.1)
+    point = PointMutation(ProgramSpace(replace(SPACE.wiring, kind=kind)))
     for _ in range(50):
-        genome = SPACE.point.random(rng)._replace(outputs=tuple(rng.sample(range(40), 4)))
-        machine = ScalarMachine(SPACE.compact(genome), 3)
+        genome = point.random(rng)._replace(outputs=tuple(rng.sample(range(40), 4)))
+        machine = Machine(SPACE.compact(genome), FUNCTIONS, np.arange(3), 3)
         for row, expected in zip(rows, reference(genome, rows), strict=True):
-            machine.inputs[:] = row
+            machine.memories[0, :3] = row
             np.testing.assert_array_equal(machine.step(), expected)
 
 

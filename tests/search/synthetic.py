@@ -5,23 +5,22 @@ from random import Random
 import numpy as np
 
 from cgp_gym import ScalarProgram
-from cgp_gym.perception.observed import ScalarInputs
-from cgp_gym.perception.vector import fit_numbers
+from cgp_gym.perception.numbers import fit_numbers
+from cgp_gym.perception.senses import Senses
 from cgp_gym.program.actions import Continuous
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.scalar import ScalarMachine
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 
 ROWS = np.random.default_rng(0).uniform(-1, 1, (64, 3)).astype(np.float32)
-INPUTS = ScalarInputs((fit_numbers((), ["a", "b", "c"], ROWS.astype(float)),))
-SPACE = ProgramSpace(ScalarProgram(), Wiring(INPUTS, Continuous((-1.0,), (1.0,), (1,), "float32")))
+INPUTS = Senses((fit_numbers((), ["a", "b", "c"], ROWS.astype(float)),))
+SPACE = ProgramSpace(Wiring(ScalarProgram(), INPUTS, Continuous((-1.0,), (1.0,), (1,), "float32")))
 
 
 def true_value(genome):
     """How near the program comes to 0.6 a - c, from -2 to 0."""
-    outputs = ScalarMachine(SPACE.compact(genome), 3).replay(ROWS)[:, 0]
+    outputs = SPACE.outputs(SPACE.compact(genome), ROWS)[:, 0]
     target = (0.6 * ROWS[:, 0] - ROWS[:, 2]).clip(-1, 1)
     return -float(np.abs(np.nan_to_num(outputs).clip(-1, 1) - target).mean())
 

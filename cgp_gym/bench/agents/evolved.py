@@ -11,8 +11,7 @@ from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
-from cgp_gym.program.settings import MixedProgram, resolve_program
-from cgp_gym.search import resolve_strategy
+from cgp_gym.training.catalogue import resolve_program, resolve_strategy
 
 
 def learner(strategy: str) -> Learner:
@@ -48,8 +47,8 @@ def _train(task: Task) -> Trained:
     resuming = path.exists()
     with task.untimed():
         if resuming:
-            features = getattr(task.settings["program"], "features", None)
-            agent = CGPAgent.load(path, task.env, features=features)
+            code = task.settings["program"].own_code
+            agent = CGPAgent.load(path, task.env, strategy=task.settings["strategy"], **code)
         else:
             # The bare environment, so that `cgp-gym evaluate` can rebuild it from the saved file.
             agent = CGPAgent(task.env, seed=task.seed, **task.settings)
@@ -66,7 +65,7 @@ def _train(task: Task) -> Trained:
     with agent:
         agent.learn(steps, follow, total_evaluations=None if resuming else task.evaluations, checkpoint=path)
     task.count(agent.num_timesteps, agent.num_evaluations)
-    planes = isinstance(agent.program, MixedProgram)
+    planes = not agent.program.replays
     return Trained(
         agent,
         observes=f"{shown_by(task.env)}, as {'three colour planes' if planes else 'named scalar inputs'}",

@@ -12,7 +12,7 @@ import numpy as np
 
 from cgp_gym.basics.seeds import generator
 from cgp_gym.program.actions import Joystick
-from cgp_gym.program.player import Wiring
+from cgp_gym.program.wiring import Wiring
 
 # With all of a screen's inputs connected, a new network's outputs would saturate.
 _FIRST_CONNECTIONS_PER_OUTPUT = 8
@@ -29,9 +29,9 @@ class Network:
     ) -> tuple[Any, Any]:
         wiring = self._wiring
         fresh = state is None or np.any(episode_start)
-        inputs = np.zeros(len(wiring.inputs.names)) if fresh else state.copy()
-        wiring.read(observation, inputs)
-        outputs = np.array(self._network.activate(inputs.tolist()))
+        inputs = np.zeros(wiring.senses.width) if fresh else state.copy()
+        wiring.senses.read(observation, inputs)
+        outputs = np.array(self._network.activate(inputs[wiring.senses.slots].tolist()))
         # A weighted sum would hardly ever fall in the stick's narrow dead zone.
         return wiring.actions.decode(
             outputs.round() if isinstance(wiring.actions, Joystick) else outputs
@@ -42,7 +42,7 @@ class Network:
         return sum(len(links) for *_, links in self._network.node_evals)
 
     def __str__(self) -> str:
-        names = dict(zip(self._network.input_nodes, self._wiring.inputs.names, strict=True))
+        names = dict(zip(self._network.input_nodes, self._wiring.senses.names, strict=True))
         names |= zip(self._network.output_nodes, self._wiring.actions.names, strict=True)
         lines = []
         for node, _, _, bias, _, links in self._network.node_evals:
@@ -58,7 +58,7 @@ class Population:
     """`networks` is the generation in play. neat-python reads its settings from a file, put at `path`."""
 
     def __init__(self, wiring: Wiring, size: int, seed: int, path: Path) -> None:
-        inputs = len(wiring.inputs.names)
+        inputs = len(wiring.senses.names)
         template = files("cgp_gym.bench.agents").joinpath("neat.ini").read_text(encoding="utf-8")
         settings = template.format(
             population=size,

@@ -1,6 +1,6 @@
 """NEAT in an experiment, on the inputs that CGP's default programs read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -12,14 +12,13 @@ from cgp_gym.bench.records import read_record, write_record
 from cgp_gym.bench.task import Task, Trained
 from cgp_gym.envs import EnvSource
 from cgp_gym.evaluation.policies import Actor
-from cgp_gym.program.actions import choose_decoder
-from cgp_gym.program.player import Wiring
-from cgp_gym.program.settings import ScalarProgram
+from cgp_gym.program.scalar import ScalarProgram
+from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.referee import Referee
 from cgp_gym.rollout.warmup import warm_up
-from cgp_gym.training.run import Budget, new_survey
+from cgp_gym.training.run import Budget, first_wiring
 
 if TYPE_CHECKING:
     from cgp_gym.bench.agents.networks import Network
@@ -38,9 +37,8 @@ def _resolve(given: Settings, source: EnvSource, timesteps: int) -> Settings:
     if find_spec("neat") is None:
         raise ImportError('NEAT needs neat-python. Install the extra: pip install "cgp_gym[neat]".')
     given = checked_table(given, ("population",), "its settings")
-    # These refuse spaces that a program could not use either.
-    new_survey(source, ScalarProgram())
-    choose_decoder(source.env.action_space, source.action_meanings, "auto")
+    # This refuses spaces that a program could not use either.
+    first_wiring(source, ScalarProgram())
     return {"population": whole("population", given.get("population", 50), 2, 10_000)}
 
 
@@ -83,7 +81,7 @@ def _train(task: Task) -> Trained:
             "fitness": max(journal.scores[-1]) if journal.scores else None,
             "evaluations": task.episodes,
             "generations": len(journal.scores),
-            "inputs": wiring.inputs.names,
+            "inputs": wiring.senses.names,
         },
     )
 
@@ -96,11 +94,12 @@ def _budget(task: Task) -> Budget:
 
 def _warmed_up(task: Task, source: EnvSource) -> tuple[Wiring, list[Outcome]]:
     """The warm-up that `CGPAgent` plays with this seed and budget."""
-    survey, budget = new_survey(source, ScalarProgram()), _budget(task)
-    decoder = choose_decoder(source.env.action_space, source.action_meanings, "auto")
-    rng = generator(task.seed, 0)
-    outcomes = warm_up(source.env, survey, decoder, rng, budget.steps_left, budget.episodes_left)
-    return Wiring(survey.inputs(), decoder), outcomes
+    wiring, budget, rng = first_wiring(source, ScalarProgram()), _budget(task), generator(task.seed, 0)
+    survey = wiring.kind.survey(source.env.observation_space, source.shows_ram)
+    senses, outcomes = warm_up(
+        source.env, survey, wiring.actions, rng, budget.steps_left, budget.episodes_left
+    )
+    return replace(wiring, senses=senses), outcomes
 
 
 def _play_generation(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cgp_gym.paper.mixed import definitions as define
-from cgp_gym.program.genome import Node
+from cgp_gym.program.genome import ConstantKind, Node
 
 
 class MixedFunction(NamedTuple):
@@ -19,6 +19,14 @@ class MixedFunction(NamedTuple):
     @property
     def arity(self) -> int:
         return 2 if "y" in self.operands else int("x" in self.operands)
+
+    @property
+    def constant(self) -> ConstantKind:
+        return "unit"
+
+    @property
+    def popularity(self) -> float:
+        return 1.0
 
 
 def _formula(definition: Callable[..., define.Value], text: str) -> MixedFunction:

@@ -23,7 +23,7 @@ class MixedMachine:
         self._plan = plan(genome, height * width)
         self._store = allocate(self._plan.slots, height * width)
         self._outputs = np.zeros(len(genome.outputs))
-        self._memory_size = sum(_HEADER + capacity for _, capacity in self._plan.memories)
+        self.memory_size = sum(_HEADER + capacity for _, capacity in self._plan.memories)
         self.reset()
 
     def reset(self) -> None:
@@ -45,7 +45,7 @@ class MixedMachine:
 
     def memory(self) -> NDArray[np.float64]:
         """A copy of all that the next step depends on. It is all zeros after a reset."""
-        memory = np.zeros(self._memory_size)
+        memory = np.zeros(self.memory_size)
         start = 0
         for slot, capacity in self._plan.memories:
             elements, rows = unpack(self._store, slot)
@@ -57,8 +57,8 @@ class MixedMachine:
 
     def restore(self, memory: NDArray[np.float64]) -> None:
         """Continue from what `memory()` returned for the same program and frame shape."""
-        if memory.shape != (self._memory_size,):
-            raise ValueError(f"This program's memory has shape ({self._memory_size},), not {memory.shape}.")
+        if memory.shape != (self.memory_size,):
+            raise ValueError(f"This program's memory has shape ({self.memory_size},), not {memory.shape}.")
         values = []
         start = 0
         for slot, capacity in self._plan.memories:

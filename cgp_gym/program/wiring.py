@@ -1,0 +1,52 @@
+"""What all programs of one run share: their kind, how they see and how they act."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.perception.senses import Senses
+from cgp_gym.program.actions import Decoder
+from cgp_gym.program.genome import FunctionTable, Genome, compact
+from cgp_gym.program.kind import Player, ProgramKind
+from cgp_gym.text.module import Module
+from cgp_gym.text.names import Namer
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """Its methods take compact genomes."""
+
+    kind: ProgramKind
+    senses: Senses
+    actions: Decoder
+
+    @property
+    def functions(self) -> FunctionTable:
+        return self.kind.table
+
+    @cached_property
+    def output_labels(self) -> list[str]:
+        """What text calls each output."""
+        return list(map(Namer(self.senses.labels), self.actions.names))
+
+    def player(self, genome: Genome, always_reads: bool = False) -> Player:
+        """Without `always_reads`, a program that uses no input does not look at the observation."""
+        return self.kind.player(self.senses, genome, always_reads)
+
+    def actor(self, player: Player) -> Callable[[Any], Any]:
+        """A function from each observation to its action."""
+        decode, outputs = self.actions.decode, player.outputs
+        return lambda observation: decode(outputs(observation))
+
+    def replay(self, genome: Genome, rows: Rows | Floats) -> Floats:
+        return self.kind.replay(self.senses, genome, rows)
+
+    def python_source(self, genome: Genome) -> str:
+        """A module that defines `Policy`, with `reset()` and `act(observation)`."""
+        module = Module()
+        outputs = self.kind.export(module, self.senses, compact(genome, self.functions), self.actions.names)
+        module.act.append(f"return decide({outputs})")
+        self.actions.export(module)
+        return module.source()
