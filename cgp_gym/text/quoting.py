@@ -1,6 +1,7 @@
 """The source of live functions, with all that they refer to, for an exported module to carry."""
 
 import ast
+import collections.abc
 import inspect
 import math
 import textwrap
@@ -100,7 +101,7 @@ def _binding(name: str, value: object) -> str:
     if isinstance(value, ModuleType) and value.__name__ in _IMPORTABLE:
         return f"import {value.__name__}" + (f" as {name}" if name != value.__name__ else "")
     own = getattr(value, "__name__", "")
-    for module in (math, np):
+    for module in (math, np, collections.abc):
         if getattr(module, own, None) is value:
             return f"from {module.__name__} import {own}" + (f" as {name}" if name != own else "")
     return f"{name} = {_literal(value)}"

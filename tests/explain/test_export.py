@@ -98,7 +98,10 @@ def assert_same_actions(wiring, genome, observations):
 def assert_same_outputs(wiring, genome, observations):
     """Bit for bit, by taking the decoding out of the export."""
     wiring = replace(
-        wiring, actions=Continuous((0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (), "f")
+        wiring,
+        actions=Continuous(
+            (0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (len(genome.outputs),), "f"
+        ),
     )
     module = module_of(wiring.python_source(genome))
     policy, player = module["Policy"](), wiring.player(genome)

@@ -32,7 +32,9 @@ def random_genome(rng, names=EVERY_FUNCTION, size=40, recurrency=0.1):
 
 
 def numpy_source(genome, shape):
-    outputs = Continuous((0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (), "f")
+    outputs = Continuous(
+        (0.0,) * len(genome.outputs), (1.0,) * len(genome.outputs), (len(genome.outputs),), "f"
+    )
     return Wiring(MixedProgram(), Senses((Planes(Screen("yxc"), shape),)), outputs).python_source(genome)
 
 
