@@ -109,7 +109,8 @@ def test_inputs_with_one_name_stay_apart(cartpole):
 def test_latex(cartpole):
     latex = cartpole([("change", 0, "speed"), ("guard", 0.5, 0, "spin", "x")], 1).explain(latex=True)
     assert latex.splitlines()[1] == (
-        r"  \text{action\_1} &= \begin{cases} \text{spin} & \text{if } \left|\text{speed} - \text{speed}_{t-1}\right|"
+        r"  \text{action\_1} &= \begin{cases} \text{spin} & \text{if } "
+        r"\left|\text{speed} - \text{speed}_{t-1}\right|"
         r" < 0.5 \\ 0.5 \cdot \text{x} & \text{otherwise} \end{cases}"
     )
 
