@@ -66,7 +66,8 @@ def test_files_of_every_format_still_open_play_and_learn(file):
     expected = SAVED[file]
     agent = CGPAgent.load(FIXTURES / file)
     env = agent.env_settings.make()
-    assert evaluate(agent, env, episodes=2).returns == expected["returns"]
+    # An environment's own arithmetic rounds differently under NumPy 1.
+    assert evaluate(agent, env, episodes=2).returns == pytest.approx(expected["returns"], rel=1e-6)
     agent.set_env(env)
     assert agent.learn().num_timesteps == expected["budget"]
 
