@@ -38,6 +38,7 @@ from cgp_gym.training.catalogue import resolve_program, resolve_strategy
 from cgp_gym.training.logs import Logger
 from cgp_gym.training.loop import Training
 from cgp_gym.training.reporting import Reporter, open_logger, warn_of_small_budget
+from cgp_gym.training.resuming import OtherEnvironmentError, comparable_settings, resume
 from cgp_gym.training.run import Budget, Run
 from cgp_gym.training.schema import OwnCode, saved_state
 from cgp_gym.training.storage import Place, Stamp, load_run, save_run, set_aside
@@ -137,7 +138,7 @@ class CGPAgent:
         self._evaluator: Evaluator | None = None
         self._reporter: Reporter | None = None
         self._predictor: Predictor | None = None
-        self._warned = self._env_replaced = False
+        self._warned = self._env_differs = False
         # The files that it was loaded from or has written, which a checkpoint may replace.
         self._own_files: set[Stamp] = set()
         self.pruning: Pruning | None = None
@@ -177,20 +178,22 @@ class CGPAgent:
         budget = Budget.of(total_timesteps, total_evaluations)
         callbacks = Callbacks(callback, self)
         log_interval = None if log_interval is None else whole("log_interval", log_interval, 1)
+        source.refresh()
+        run.check_spaces(source)
         if self._evaluator is None:
             self._evaluator = make_evaluator(source, self.backend, self.n_workers)
         else:
-            self._evaluator.renew(source.factory)
+            self._evaluator.renew(source)
         budget = self._begin(budget, source, tb_log_name, reset_num_timesteps, checkpoint)
         interval = log_interval if self._custom_logger or self.logger.dir or self.verbose else None
         self._reporter = reporter = Reporter(run, budget, callbacks, self.logger, interval, progress_bar)
         try:
             with reporter.progress:
                 end = run.timesteps + budget.left if budget.in_steps else math.inf
-                callbacks.start(
-                    total_timesteps=end, total_evaluations=total_evaluations, tb_log_name=tb_log_name
+                known = {"total_evaluations": total_evaluations, "tb_log_name": tb_log_name}
+                Training(run, budget, source, self._evaluator, reporter).learn(
+                    lambda: callbacks.start(total_timesteps=end, **known), lambda: self._keep(checkpoint)
                 )
-                Training(run, budget, source, self._evaluator, reporter).learn(lambda: self._keep(checkpoint))
                 callbacks.end()
         finally:
             self._reporter = None
@@ -208,7 +211,7 @@ class CGPAgent:
         """Takes on the budget. If the log or the checkpoint cannot be written, the run stays as it was."""
         run, before = self._run, vars(self._run).copy()
         try:
-            budget = run.begin(new, source, self._env_replaced, reset)
+            budget = resume(run, source) if new is None else run.begin(new, source, reset)
             if not self._custom_logger:
                 parent = None if self.tensorboard_log is None else Path(self.tensorboard_log)
                 name = log_name if new or not run.log_folder else None
@@ -219,8 +222,10 @@ class CGPAgent:
         except OSError:
             vars(run).update(before)
             raise
-        # Finishing a stopped call keeps its scores, so the next budget must still forget them.
-        self._env_replaced &= new is None
+        except OtherEnvironmentError:
+            self._env_differs = True
+            raise
+        self._env_differs = False
         return budget
 
     def _keep(self, checkpoint: PathLike | None) -> None:
@@ -393,14 +398,12 @@ class CGPAgent:
     def set_env(self, env: EnvLike, force_reset: bool = True) -> None:
         """Sets the environment for later `learn` calls. Its spaces must be the same.
 
-        Call it also after changing the environment in place, so that the scores from before are forgotten.
+        If it plays differently, `learn` notices and scores the programs again.
         """
         source = EnvSource(env)
         self._run.check_spaces(source)
         self.close()
-        if self._source is not None:
-            self._env_replaced |= not (self._source.is_stock_game and source.is_stock_game)
-        self._source, self._vec_env = source, None
+        self._source, self._vec_env, self._env_differs = source, None, False
 
     def get_env(self) -> Any:
         """The environment as SB3's `DummyVecEnv`, or None if there is none."""
@@ -459,8 +462,16 @@ class CGPAgent:
 
     @property
     def fitness(self) -> float:
-        """The search's own estimate of the champion's return, or NaN. For a test score use `evaluate`."""
-        return self._run.champion.fitness
+        """The search's own estimate of the champion's return. For a test score use `evaluate`.
+
+        It is NaN before the champion has played, and when the environment is known to have changed since.
+        """
+        run, source = self._run, self._source
+        if source is not None and self._reporter is None:
+            source.refresh()
+            if self._env_differs or comparable_settings(run, source.settings) != run.env:
+                return math.nan
+        return math.nan if run.budget and run.testimony.is_due(run.budget.spent) else run.champion.fitness
 
     @property
     def active_nodes(self) -> int:

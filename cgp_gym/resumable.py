@@ -9,6 +9,7 @@ from cgp_gym.basics.folders import check_same_settings, sole_use
 from cgp_gym.envs import EnvLike
 from cgp_gym.program.kind import ProgramKind
 from cgp_gym.search.strategy import Strategy
+from cgp_gym.training.resuming import comparable_settings
 from cgp_gym.training.run import Budget
 
 
@@ -29,8 +30,9 @@ def train_resumably(
 ) -> CGPAgent:
     """Trains into `folder/agent.zip`, with TensorBoard logs beside it. This is `cgp-gym train`.
 
-    If the folder holds a run with the same settings, that run is finished. With other settings it is left
-    alone and `ValueError` is raised. Workers and backend may differ, as they do not change the result.
+    If the folder holds a run with the same settings, that run is finished. With other settings, or an
+    environment or code that plays differently, it is left alone and `ValueError` is raised. Workers and
+    backend may differ, as they do not change the result.
     """
     folder = Path(folder).expanduser()
     if folder.is_file():
@@ -44,8 +46,10 @@ def train_resumably(
     with sole_use(folder):
         if path.exists():
             _refuse_other_run(path, agent, budget, seed)
+            # The environment is taken over, as making it again would empty the files that it writes.
+            source = agent._source
             agent = CGPAgent.load(path, strategy=agent.strategy, **agent.program.own_code, **place)
-            agent.set_env(env)
+            agent._source = source
             total_timesteps = total_evaluations = None
         with agent:
             return agent.learn(
@@ -60,8 +64,9 @@ def train_resumably(
 
 def _refuse_other_run(path: Path, wanted: CGPAgent, budget: Budget | None, seed: int | None) -> None:
     saved = CGPAgent._to_play(path, **wanted.program.own_code)
+    env = comparable_settings(saved._run, wanted.env_settings)
     pairs: dict[str, tuple[object, object]] = {
-        name: (value, getattr(wanted.env_settings, name)) for name, value in vars(saved.env_settings).items()
+        name: (value, getattr(env, name)) for name, value in vars(saved.env_settings).items()
     }
     pairs |= {
         "program": (saved.program, wanted.program),

@@ -14,7 +14,7 @@ from cgp_gym.envs.ids import id_of_game, is_atari
 from cgp_gym.envs.noise import Noise
 from cgp_gym.envs.private import atari_setup, constructor_keywords, time_limit
 from cgp_gym.envs.recorders import only_watches
-from cgp_gym.envs.settings import EnvSettings
+from cgp_gym.envs.settings import CHANGED, EnvSettings
 from cgp_gym.wrappers import EpsilonGreedy, EpsilonRepeat, NoopStarts, StickyActions
 from cgp_gym.wrappers.stack import Env, find_noop, layers
 
@@ -34,14 +34,14 @@ def describe(env: Env) -> EnvSettings:
         noise, wrappers = _split_off_noise(wrappers)
         settings = replace(_describe_other(base, limit), noise=noise)
     names = [type(wrapper).__name__ for wrapper in wrappers]
-    names += [f"a changed {name}" for wrapper in around for name in replaced_methods(wrapper)]
+    names += [CHANGED + name for wrapper in around for name in replaced_methods(wrapper)]
     return replace(settings, custom_parts=(*settings.custom_parts, *names))
 
 
 def _describe_atari(base: AtariEnv, step_limit: int | None) -> EnvSettings:
     arguments, setup = constructor_keywords(base), atari_setup(base)
     ours = base if isinstance(base, NoisyAtariEnv) else None
-    custom = [f"a changed {name}" for name in atari_alterations(base)]
+    custom = [CHANGED + name for name in atari_alterations(base)]
     custom += [f"{name}=True" for name in ("continuous", "sound_obs") if arguments.get(name)]
     if type(base) not in (AtariEnv, NoisyAtariEnv):
         custom.append(type(base).__name__)

@@ -10,7 +10,7 @@ from typing import Any
 from cgp_gym.envs.probing import PROBE_SEED, behaviour
 from cgp_gym.envs.recorders import diverted, files_in_use
 from cgp_gym.envs.resets import new_game
-from cgp_gym.envs.settings import EnvSettings
+from cgp_gym.envs.settings import CHANGED, EnvSettings
 from cgp_gym.envs.snapshot import Place, Snapshot, differing, snapshot
 from cgp_gym.envs.streams import episode_streams
 from cgp_gym.wrappers.stack import Env
@@ -47,7 +47,7 @@ class StockCopy:
             if type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
                 attributes[name] = value
             else:
-                custom.append(f"a changed {name}")
+                custom.append(CHANGED + name)
         return replace(settings, attributes=attributes, custom_parts=tuple(custom))
 
     def _sort(self, suspects: set[Place], settings: EnvSettings) -> None:

@@ -1,12 +1,15 @@
 """The record of an environment that saved agents and results carry."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cgp_gym.envs.make import make_env
 from cgp_gym.envs.noise import Noise
 from cgp_gym.envs.streams import BUILDING_SEED, seeded_globals
 from cgp_gym.wrappers.stack import Env
+
+# How `custom_parts` begins the name of an attribute or a method that was set by hand.
+CHANGED = "a changed "
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class EnvSettings:
     def can_make(self) -> bool:
         """Whether the record describes the whole environment."""
         return self.id is not None and not self.custom_parts
+
+    def without_changes(self) -> "EnvSettings":
+        """The record as it would be had nothing been set by hand."""
+        parts = tuple(part for part in self.custom_parts if not part.startswith(CHANGED))
+        return replace(self, custom_parts=parts, attributes={})
 
     def make(self, **overrides: Any) -> Env:
         """Build the environment again. `overrides` are `make_env` arguments, such as `render_mode`."""

@@ -109,7 +109,11 @@ def _digest(value: Any) -> Hashable:
         return _digest(value.__func__)
     if isinstance(value, FunctionType):
         held = [cell.cell_contents for cell in value.__closure__ or () if cell != _EMPTY_CELL]
-        return value.__code__, *(repr(one) for one in held if isinstance(one, _SCALARS))
+        code = value.__code__
+        numbers = (
+            one for one in (*held, *code.co_consts, *(value.__defaults__ or ())) if isinstance(one, _SCALARS)
+        )
+        return code.co_code, code.co_names, *map(repr, numbers)
     # Whatever cannot be read counts by its class.
     with suppress(Exception):
         if hasattr(type(value), "__array__") and not (array := np.asarray(value)).dtype.hasobject:

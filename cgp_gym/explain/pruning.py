@@ -66,6 +66,7 @@ def prune_run(
     rng = generator(run.seed, *_PURPOSE, run.timesteps)
     seeds = [training_seed(rng) for _ in range(2 * episodes)]
     source = env if isinstance(env, EnvSource) else EnvSource(run.env.make if env is None else env)
+    source.refresh()
     try:
         run.check_spaces(source)
         played = _Episodes(run.wiring, source)

@@ -71,6 +71,7 @@ def watch_run(
         source = env if isinstance(env, EnvSource) else EnvSource(run.env.make if env is None else env)
         if source is not env:
             stack.callback(source.close)
+        source.refresh()
         run.check_spaces(source)
         game = source.env
         if _needs_renderer(run.wiring, source):

@@ -6,6 +6,7 @@ from multiprocessing.util import Finalize
 
 import cloudpickle
 
+from cgp_gym.envs import EnvSource
 from cgp_gym.rollout.dispatcher import Dispatcher
 from cgp_gym.rollout.failure import Failure
 from cgp_gym.rollout.outcome import Outcome
@@ -16,6 +17,8 @@ from cgp_gym.wrappers.stack import Env
 
 class ParallelEvaluator:
     """Starts its workers in the background. They last until `close`, garbage collection or exit."""
+
+    plays_copies = True
 
     def __init__(self, factory: Callable[[], Env], pool: WorkerPool) -> None:
         self._dispatcher = Dispatcher(cloudpickle.dumps(factory), pool)
@@ -40,8 +43,8 @@ class ParallelEvaluator:
     def abandon(self) -> None:
         self._dispatcher.abandon()
 
-    def renew(self, factory: Callable[[], Callable[[], Env]]) -> None:
-        self._dispatcher.factory = cloudpickle.dumps(factory())
+    def renew(self, source: EnvSource) -> None:
+        self._dispatcher.factory = cloudpickle.dumps(source.factory())
 
     def close(self) -> None:
         self._finalize()

@@ -25,6 +25,9 @@ class Callbacks:
         self._model = model
         self._locals: dict[str, Any] = {"self": model}
 
+    def __bool__(self) -> bool:
+        return bool(self._objects or self._functions)
+
     def start(self, **known: Any) -> None:
         self._locals.update(known)
         for callback in self._objects:
@@ -33,7 +36,7 @@ class Callbacks:
 
     def replay(self, outcomes: Sequence[Outcome], show_step: Callable[[int], None]) -> bool:
         """Calls `on_step` once a step, and no more once one of them has returned False."""
-        if not self._objects and not self._functions:
+        if not self:
             return True
         for callback in self._objects:
             callback.on_rollout_start()

@@ -3,18 +3,20 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from cgp_gym.basics.seeds import generator
 from cgp_gym.envs import EnvSource
-from cgp_gym.rollout.episode import DEFAULT_STEP_CAP
+from cgp_gym.envs.shipping import cannot_send
 from cgp_gym.rollout.evaluator import Evaluator
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Rules, Trial
 from cgp_gym.rollout.warmup import warm_up
+from cgp_gym.rollout.witness import Witness, best_first
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 from cgp_gym.training.interrupts import Interrupts
+from cgp_gym.training.oversight import EnvImage, WorkerCheck
 from cgp_gym.training.run import Budget, Run
 
 CHECKPOINT_SECONDS = 10.0
@@ -22,6 +24,8 @@ _RECENT_EPISODES = 100
 
 
 class Watcher(Protocol):
+    has_callbacks: bool
+
     def on_episode(self, outcome: Outcome) -> None:
         """An episode of the batch in play has ended."""
 
@@ -40,10 +44,16 @@ class Training:
         self._run, self._budget, self._source = run, budget, source
         self._evaluator, self._watcher = evaluator, watcher
         self._interrupts = Interrupts()
+        self._worker_check = WorkerCheck(source, evaluator.plays_copies and run.rests_on_code(source))
+        # Whether the evaluator holds the run's queue.
+        self._submitted = False
 
-    def learn(self, save: Callable[[], None]) -> None:
+    def learn(self, start: Callable[[], None], save: Callable[[], None]) -> None:
         with self._interrupts:
             try:
+                before = self._image()
+                start()
+                self._follow_change(before)
                 self._loop(save)
             finally:
                 with self._interrupts.deferred():
@@ -60,23 +70,102 @@ class Training:
             return
         if not budget.left:
             return
-        space = ProgramSpace(run.wiring)
-        rules = Rules(run.wiring, self._source.step_limit or DEFAULT_STEP_CAP, self._source.is_atari)
-        for batch in run.queue:
-            self._evaluator.submit(rules, batch, budget.steps_left)
+        space, rules = ProgramSpace(run.wiring), run.rules(self._source)
         saved_at = time.monotonic()
         going = True
         while going and budget.left:
-            while len(run.queue) <= run.strategy.lookahead and (batch := self._ask(space)):
-                self._evaluator.submit(rules, batch, budget.steps_left)
-            outcomes = self._collect(run.queue[0])
-            going = self._watcher.before_commit(outcomes)
-            with self._interrupts.changing():
-                self._tell(outcomes, space)
-            self._watcher.after_commit()
+            if not self._submitted:
+                rules = run.rules(self._source)
+            going = (
+                self._hear(rules) if run.testimony.is_due(budget.spent) else self._play_batch(space, rules)
+            )
             if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 save()
                 saved_at = time.monotonic()
+        if not self._worker_check.passes_now(rules):
+            self._refuse_workers()
+
+    def _play_batch(self, space: ProgramSpace, rules: Rules) -> bool:
+        run, budget = self._run, self._budget
+        for batch in () if self._submitted else run.queue:
+            self._evaluator.submit(rules, batch, budget.steps_left)
+        self._submitted = True
+        while len(run.queue) <= run.strategy.lookahead and (batch := self._ask(space)):
+            self._evaluator.submit(rules, batch, budget.steps_left)
+        outcomes = self._collect(run.queue[0])
+        witnesses = [
+            Witness.of(*pair) for pair in zip(run.queue[0], outcomes, strict=False) if pair[1].sightings
+        ]
+        if not self._worker_check.passes(best_first(witnesses, run.champion.genome), rules):
+            self._refuse_workers()
+
+        def tell() -> None:
+            self._tell(outcomes, space)
+            run.testimony = run.testimony.with_witnesses(witnesses, run.champion.genome)
+
+        return self._commit(outcomes, tell)
+
+    def _hear(self, rules: Rules) -> bool:
+        """Replays the witnesses, and forgets the scores unless they agree."""
+        run, budget = self._run, self._budget
+        self._withdraw_queue()
+        outcomes, agreed, whole = run.testimony.hear(
+            self._source.env, rules, budget.steps_left, budget.episodes_left
+        )
+        for outcome in outcomes:
+            self._watcher.on_episode(outcome)
+
+        def conclude() -> None:
+            heard = budget.spent if run.testimony.steered else None
+            run.queue, run.testimony = [], replace(run.testimony, due=None, heard=heard, partly=not whole)
+            if not agreed:
+                run.forget_scores()
+
+        return self._commit(outcomes, conclude)
+
+    def _commit(self, outcomes: list[Outcome], change: Callable[[], None]) -> bool:
+        """Shows played episodes to the callbacks, and only then to the run."""
+        before = self._image()
+        going = self._watcher.before_commit(outcomes)
+        with self._interrupts.changing():
+            change()
+            self._count(outcomes)
+        self._follow_change(before)
+        self._watcher.after_commit()
+        return going
+
+    def _image(self) -> EnvImage | None:
+        return (
+            EnvImage.of(self._source, self._evaluator.plays_copies) if self._watcher.has_callbacks else None
+        )
+
+    def _follow_change(self, before: EnvImage | None) -> None:
+        """If a callback has changed the environment, all later episodes are played on it as it is now."""
+        run, source, after = self._run, self._source, self._image()
+        if before is None or after is None or before == after:
+            return
+        source.refresh()
+        # After a callback has played it, its attributes also differ by what the game left behind.
+        was_set = before.attributes != after.attributes and before.generator == after.generator
+        if was_set or source.settings != run.env:
+            with self._interrupts.changing():
+                run.env = source.settings
+                run.testimony = run.testimony.after_change(self._budget.spent, self._budget.total)
+        self._withdraw_queue()
+        self._evaluator.renew(source)
+        self._worker_check.start_again()
+
+    def _withdraw_queue(self) -> None:
+        self._evaluator.abandon()
+        self._submitted = False
+
+    def _refuse_workers(self) -> NoReturn:
+        with self._interrupts.changing():
+            self._run.forget_scores()
+        raise cannot_send(
+            "their copies play other episodes than it does here, so their scores were discarded. They lack "
+            "something that was set after an import, such as a module's global or a class's attribute"
+        )
 
     def _warm_up(self) -> bool:
         run, budget = self._run, self._budget
@@ -88,12 +177,7 @@ class Training:
         for outcome in outcomes:
             self._watcher.on_episode(outcome)
         wiring = replace(run.wiring, senses=run.wiring.senses.with_fitted(senses))
-        going = self._watcher.before_commit(outcomes)
-        with self._interrupts.changing():
-            run.wiring = wiring
-            self._count(outcomes)
-        self._watcher.after_commit()
-        return going
+        return self._commit(outcomes, lambda: setattr(run, "wiring", wiring))
 
     def _ask(self, space: ProgramSpace) -> list[Trial]:
         run, budget = self._run, self._budget
@@ -139,9 +223,6 @@ class Training:
             run.told += 1
         if standings := run.strategy.standings(run.search):
             run.champion = standings[0]._replace(genome=space.compact(standings[0].genome))
-        self._count(outcomes)
-        if not self._budget.left:
-            run.queue = []
 
     def _count(self, outcomes: list[Outcome]) -> None:
         run, steps = self._run, sum(outcome.steps for outcome in outcomes)
@@ -150,3 +231,5 @@ class Training:
         self._budget.spent += steps if self._budget.in_steps else len(outcomes)
         ended = [(outcome.score, outcome.steps) for outcome in outcomes if outcome.ending != "cut"]
         run.recent = (run.recent + ended)[-_RECENT_EPISODES:]
+        if not self._budget.left:
+            run.queue = []

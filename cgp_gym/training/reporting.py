@@ -38,7 +38,7 @@ class Reporter:
         self, run: Run, budget: Budget, callbacks: Callbacks, logger: Any, log_interval: int | None, bar: bool
     ) -> None:
         self.replayed_steps = 0
-        self.capped = False
+        self.capped, self.has_callbacks = False, bool(callbacks)
         self._run, self._budget, self._callbacks, self._logger = run, budget, callbacks, logger
         self._log_interval, self._batches = log_interval, 0
         self._started, self._first_step = time.monotonic(), run.timesteps

@@ -15,8 +15,10 @@ from cgp_gym.envs.spaces import SpaceRecord
 from cgp_gym.program.genome import Genome, compact
 from cgp_gym.program.kind import ProgramKind
 from cgp_gym.program.wiring import Wiring
-from cgp_gym.rollout.trial import Trial
+from cgp_gym.rollout.episode import DEFAULT_STEP_CAP
+from cgp_gym.rollout.trial import Rules, Trial
 from cgp_gym.search.strategy import Standing, Strategy
+from cgp_gym.training.testimony import Testimony
 
 _TRIAL_STEPS = 3_000
 _KEPT_PROGRAMS = 8
@@ -93,6 +95,7 @@ class Run:
     origin: str | None = None
     recent: list[tuple[float, int]] = field(default_factory=list)
     log_folder: str | None = None
+    testimony: Testimony = field(default_factory=Testimony)
 
     @staticmethod
     def new(source: EnvSource, strategy: Strategy[Any], program: ProgramKind, seed: int) -> "Run":
@@ -118,23 +121,22 @@ class Run:
         rivals = [one.genome for one in self.strategy.standings(self.search)[:_KEPT_PROGRAMS]]
         return list(dict.fromkeys(compact(genome, self.wiring.functions) for genome in rivals or self.given))
 
-    def begin(self, budget: Budget | None, source: EnvSource, replaced: bool, reset_counters: bool) -> Budget:
-        """Starts on a new budget, or without one goes on with the last.
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.champion.episodes or self.testimony.witnesses)
 
-        `replaced` says that the environment may differ in ways that its settings do not show.
-        """
-        env = source.settings
-        if budget is None:
-            if self.budget is None:
-                raise ValueError(
-                    "A new run needs a budget: learn(total_timesteps) or learn(total_evaluations=n)."
-                )
-            if env != self.env:
-                raise ValueError(
-                    f"The run began on {self.env} and cannot be finished on {env}. "
-                    "Pass the same environment, or give learn a new budget."
-                )
-            return self.budget
+    def rests_on_code(self, source: EnvSource) -> bool:
+        """Whether its episodes depend on more than its settings show."""
+        return not source.is_stock_game or bool(self.program.own_code)
+
+    def can_go_stale(self, source: EnvSource) -> bool:
+        return self.has_scores and self.rests_on_code(source)
+
+    def rules(self, source: EnvSource) -> Rules:
+        return Rules(self.wiring, source.step_limit or DEFAULT_STEP_CAP, source.is_atari)
+
+    def begin(self, budget: Budget, source: EnvSource, reset_counters: bool) -> Budget:
+        """Starts on a new budget, whose first steps will test any scores that it takes over."""
         if (
             self._was_only_a_trial(budget)
             and not (wiring := first_wiring(source, self.program)).senses.fitted
@@ -142,9 +144,10 @@ class Run:
             self.wiring = wiring
             self.restart_from([])
         # Scores from another environment say nothing of this one.
-        if replaced or env != self.env:
-            self.restart_from(self.best_programs())
-        self.env, self.budget, self.queue = env, budget, []
+        if source.settings != self.env:
+            self.forget_scores()
+        self.testimony = Testimony(self.testimony.witnesses, due=0 if self.can_go_stale(source) else None)
+        self.env, self.budget, self.queue = source.settings, budget, []
         if reset_counters:
             self.inherited_timesteps += self.timesteps
             self.timesteps, self.evaluations, self.recent = 0, 0, []
@@ -183,10 +186,14 @@ class Run:
         self.wiring, self.origin = wiring, f"{zlib.crc32(repr(genome).encode()):08x}"
         self.restart_from([genome])
 
+    def forget_scores(self) -> None:
+        self.restart_from(self.best_programs())
+
     def restart_from(self, programs: Sequence[Genome]) -> None:
         """Forgets the population and its scores, and builds on these programs. The first is the champion."""
         self.given = [compact(genome, self.wiring.functions) for genome in programs]
         self.search, self.queue = self.strategy.start(list(self.given)), []
+        self.testimony = replace(self.testimony, witnesses=(), due=None, partly=False)
         self.champion = _untested(
             self.given[0] if programs else self.program.idle(len(self.wiring.actions.names))
         )

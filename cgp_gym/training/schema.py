@@ -21,6 +21,7 @@ from cgp_gym.search.strategy import Standing, Strategy
 from cgp_gym.training.catalogue import PERCEPTIONS, PROGRAMS, STRATEGIES
 from cgp_gym.training.plain import Codec
 from cgp_gym.training.run import Budget, Run
+from cgp_gym.training.testimony import Testimony
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -84,6 +85,7 @@ class RunRecord:
     log_folder: str | None
     strategy: StrategyRecord
     search: SearchRecord | None
+    testimony: Table | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ def record_of(run: Run) -> Table:
         counts=Counts(run.timesteps, run.evaluations, run.inherited_timesteps, run.asked, run.told),
         recent=run.recent,
         log_folder=run.log_folder,
+        testimony=codec.encode(run.testimony),
         strategy=describe_strategy(run.strategy),
         search=SearchRecord(
             run.strategy.state_format, list(senses.names), saved_state(run), codec.encode(run.queue)
@@ -149,6 +152,7 @@ def run_of(table: Table, code: OwnCode) -> Run:
         origin=record.origin,
         recent=record.recent,
         log_folder=record.log_folder,
+        testimony=_typed(Testimony, codec.decode(record.testimony or {})),
         **vars(counts),
     )
     if search and (search.format, tuple(search.inputs)) == (strategy.state_format, senses.names):

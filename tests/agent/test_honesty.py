@@ -139,12 +139,14 @@ def test_a_checkpoint_knows_its_own_file_by_content(tmp_path):
     assert [CGPAgent.load(file).seed for file in sorted(tmp_path.iterdir())] == [7, 1]
 
 
-def test_finishing_a_stopped_call_does_not_excuse_its_old_scores():
+def test_a_refused_finish_does_not_excuse_its_old_scores():
     agent = CGPAgent(TransformReward(signed_cue(), lambda r: 100 * r), strategy="reimpl", seed=0)
     agent.learn(1_000, lambda *_: agent.num_timesteps < 500).set_env(
         TransformReward(signed_cue(), lambda r: r)
     )
-    assert agent.learn().learn(500).fitness <= 20
+    with pytest.raises(ValueError, match="no longer play"):
+        agent.learn()
+    assert agent.learn(500).fitness <= 20
 
 
 def test_a_call_that_cannot_start_leaves_the_stopped_one(tmp_path):
