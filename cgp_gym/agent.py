@@ -195,6 +195,8 @@ class CGPAgent:
                     lambda: callbacks.start(total_timesteps=end, **known), lambda: self._keep(checkpoint)
                 )
                 callbacks.end()
+            if not self._custom_logger:
+                self.logger.finish(run.timesteps)
         finally:
             self._reporter = None
             if not self._custom_logger:
@@ -216,8 +218,6 @@ class CGPAgent:
                 parent = None if self.tensorboard_log is None else Path(self.tensorboard_log)
                 name = log_name if new or not run.log_folder else None
                 self.logger = open_logger(run, parent, name, reset and name is not None, self.verbose)
-            if checkpoint is not None:
-                set_aside(checkpoint, self._own_files)
             self._keep(checkpoint)
         except OSError:
             vars(run).update(before)
@@ -232,6 +232,8 @@ class CGPAgent:
         if checkpoint is not None:
             if not self._custom_logger:
                 self.logger.flush()
+            # Each time, as another job may have been given the same path since.
+            set_aside(checkpoint, self._own_files)
             self.save(checkpoint)
 
     def predict(

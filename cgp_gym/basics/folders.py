@@ -55,4 +55,4 @@ def check_same_settings(
 def free_name(path: Path) -> Path:
     """The first of `NAME.old1.EXT`, `NAME.old2.EXT` and so on that does not exist."""
     names = (path.with_name(f"{path.stem}.old{number}{path.suffix}") for number in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in names if not (name.exists() or name.is_symlink()))

@@ -36,7 +36,7 @@ def evaluate(
         raise ValueError("An audit sets each noise itself. Leave out the noise flags, or use --levels.")
     if not audit and (levels is not None or out is not None or dry_run):
         raise ValueError("--levels, --out and --dry-run belong to an audit. Add --audit.")
-    loaded = CGPAgent.load(agent)
+    loaded = CGPAgent._to_play(agent)
     if audit:
         audited = auditing.audit(
             loaded,

@@ -31,7 +31,7 @@ def explain(
         raise ValueError("--save writes the pruned agent. Add --prune.")
     save = None if save is None else save_path(save)
     check_outputs(agent, python=python, graph=graph, save=save)
-    loaded = CGPAgent.load(agent)
+    loaded = CGPAgent._to_play(agent) if save is None else CGPAgent.load(agent)
     if prune:
         loaded = loaded.prune(episodes=episodes, max_steps=max_steps, verbose=0)
         # The report must not end up in a file of LaTeX.

@@ -23,7 +23,7 @@ def play(
     from cgp_gym.agent import CGPAgent
 
     check_outputs(agent, video=video)
-    watched = CGPAgent.load(agent).play(
+    watched = CGPAgent._to_play(agent).play(
         video, render=render, seed=seed, start=start, length=length, every=every, scale=scale
     )
     print(f"Score {watched.score:g} after {watched.steps:,} steps.")

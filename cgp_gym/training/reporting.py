@@ -19,7 +19,7 @@ from cgp_gym.program.listing import listing_of
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.text.plain import plain_text
 from cgp_gym.training.callbacks import Callbacks
-from cgp_gym.training.curves import run_folder
+from cgp_gym.training.curves import can_go_on, run_folder
 from cgp_gym.training.logs import Logger
 from cgp_gym.training.run import Budget, Run
 
@@ -105,22 +105,27 @@ class Reporter:
 
 
 def open_logger(run: Run, parent: Path | None, name: str | None, reset: bool, verbose: int) -> Logger:
-    """Logs into the run's own folder unless the counters were reset. With a name, it must fit."""
-    own = Path(run.log_folder) if run.log_folder and not reset else None
-    if parent is None:
-        folder = None
-    elif (
-        own is not None
-        and own.is_relative_to(parent)
-        and (name is None or str(own).startswith(str(parent / f"{name}_")))
-    ):
-        folder = own
-    else:
-        folder = run_folder(parent, name or "CGP", reset)
+    """Goes on in the run's folder, unless the counters were reset or that would spoil a curve.
+
+    `name` is None for a run that is finishing a stopped call.
+    """
+    folder, author = None, f"seed {run.seed}"
+    if parent is not None:
+        folder = None if reset else _own_folder(run, parent, name) or run_folder(parent, name or "CGP", False)
+        if folder is None or not can_go_on(folder, author, run.timesteps, finishing=name is None):
+            folder = run_folder(parent, name or (folder.name.rpartition("_")[0] if folder else "CGP"), True)
     run.log_folder = str(folder) if folder else None
-    # In a folder that another run filled, a restart would hide that run's curves.
-    is_own = folder is not None and (folder == own or not any(folder.iterdir()))
-    return Logger(folder, run.timesteps if is_own else None, verbose > 0)
+    return Logger(folder, run.timesteps, verbose > 0, author)
+
+
+def _own_folder(run: Run, parent: Path, name: str | None) -> Path | None:
+    """Where the run logged before, also if `parent` has been moved since. With a name, it must fit."""
+    if not run.log_folder:
+        return None
+    own = Path(run.log_folder)
+    if not own.is_relative_to(parent) and not (own := parent / own.name).is_dir():
+        return None
+    return own if name is None or str(own).startswith(str(parent / f"{name}_")) else None
 
 
 def diversity(run: Run) -> float:

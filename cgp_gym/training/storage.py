@@ -1,7 +1,6 @@
 """Saved agents: a zip of versioned JSON and NumPy arrays, with no pickle, written atomically."""
 
 import io
-import itertools
 import json
 import os
 import warnings
@@ -17,6 +16,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cgp_gym.basics.files import write_file
+from cgp_gym.basics.folders import free_name
 from cgp_gym.program.kind import MissingCodeError
 from cgp_gym.training.migration import migrated
 from cgp_gym.training.run import Run
@@ -58,12 +58,11 @@ def set_aside(checkpoint: str | os.PathLike[str], own: Container[Stamp]) -> None
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             if _stamp(archive) in own:
                 return
-        names = (path.with_suffix(f".old{number}{path.suffix}") for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
+        kept = path.rename(free_name(path))
         warnings.warn(
             f"{path} held an earlier run, which is now {kept.name}. To finish a run instead of starting "
             "again, use CGPAgent.load(path, env).learn(checkpoint=path).",
-            stacklevel=3,
+            stacklevel=5,
         )
 
 

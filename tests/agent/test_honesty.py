@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import TransformReward
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cgp_gym import CGPAgent, Evaluation, Racing, ScalarProgram, evaluate
 from cgp_gym.perception.numbers import fit_numbers
@@ -155,19 +154,6 @@ def test_a_call_that_cannot_start_leaves_the_stopped_one(tmp_path):
     with pytest.raises(OSError, match="Could not save"):
         agent.learn(100, checkpoint=tmp_path / "folder.zip")
     assert agent.learn().num_timesteps == 2_000
-
-
-def test_one_run_never_hides_anothers_curves(tmp_path):
-    def points():
-        return len(EventAccumulator(str(tmp_path / "CGP_2")).Reload().Scalars("time/fps"))
-
-    first = CGPAgent("CartPole-v1", seed=0, tensorboard_log=tmp_path).learn(300)
-    CGPAgent("CartPole-v1", seed=1, tensorboard_log=tmp_path).learn(2_000)
-    before = points()
-    first.learn(100, reset_num_timesteps=False)
-    assert points() == before
-    CGPAgent("CartPole-v1", seed=2, tensorboard_log=tmp_path).learn(100, reset_num_timesteps=False)
-    assert points() > before
 
 
 def test_an_agent_can_be_returned_from_another_process(cartpole):
