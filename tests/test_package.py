@@ -90,7 +90,13 @@ def test_python_and_type_checkers_see_the_same_names():
 
 @pytest.mark.parametrize(
     ("script", "word"),
-    [("quickstart.py", "horizontal"), ("own_features.py", "action"), ("cartpole.py", "action")],
+    [
+        ("quickstart.py", "horizontal"),
+        ("own_features.py", "action"),
+        ("cartpole.py", "action"),
+        ("own_function.py", "action"),
+        ("own_strategy.py", "action"),
+    ],
 )
 def test_examples_run(script, word, tmp_path):
     output = python(ROOT / "examples" / script, 3_000, cwd=tmp_path)

@@ -7,9 +7,9 @@ import tokenize
 import warnings
 from collections.abc import Mapping, Sequence
 
-from cgp_gym.text.expression import Expression, op, substitute
+from cgp_gym.text.expression import STEP, Expression, op, substitute
 from cgp_gym.text.formulas import Terms
-from cgp_gym.text.translating import TextError, Translator, nearest
+from cgp_gym.text.translating import CLOCK, TextError, Translator, nearest
 
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 100
@@ -69,7 +69,7 @@ def _syntax_tree(lines: list[str]) -> ast.Module:
                 node.lineno, f"it is nested deeper than the limit of {MAX_DEPTH}. Name its parts."
             )
         if isinstance(node, ast.Name):
-            node.id = quoted.get(node.id, node.id)
+            node.id = quoted.get(node.id, CLOCK if node.id == STEP else node.id)
         waiting += [(c, depth + 1) for c in ast.iter_child_nodes(node) if isinstance(c, ast.stmt | ast.expr)]  # type: ignore[misc]
     return tree
 
@@ -115,6 +115,10 @@ class _Reader(Translator):
         for target in targets:
             if (name := self.name_of(target)) is None:
                 raise TextError(target.lineno, "only a name can be set. Give each its own line.")
+            if name == CLOCK:
+                raise TextError(
+                    target.lineno, "step counts the steps, and cannot be set. Choose another name."
+                )
             if name in self.inputs:
                 raise TextError(
                     target.lineno, f"{name!r} is an input, and cannot be set. Choose another name."

@@ -11,7 +11,9 @@ from cgp_gym.text.formulas import Terms
 from cgp_gym.text.primitives import PRIMITIVES
 from cgp_gym.text.tidy import tidy
 
-_KNOWN: Terms = {STEP: STEP, "pi": math.pi}
+# Bare, the word is the clock. In quotes it is an input that the user called so.
+CLOCK = f"{STEP} "
+_KNOWN: Terms = {CLOCK: STEP, "pi": math.pi}
 _MODULES = ("math", "np", "numpy")
 _SPELLINGS = {"arctan2": "atan2", "arctan": "atan", "fabs": "abs", "minimum": "min", "maximum": "max"}
 _DERIVED = {

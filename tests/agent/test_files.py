@@ -68,20 +68,29 @@ def test_files_of_every_format_still_open_play_and_learn(file):
     env = agent.env_settings.make()
     # An environment's own arithmetic rounds differently under NumPy 1.
     assert evaluate(agent, env, episodes=2).returns == pytest.approx(expected["returns"], rel=1e-6)
+    migrated = CGPAgent.load(io.BytesIO(content(agent)))
+    assert (migrated.explain(), migrated.fitness) == (
+        agent.explain(),
+        pytest.approx(agent.fitness, nan_ok=True),
+    )
     agent.set_env(env)
     assert agent.learn().num_timesteps == expected["budget"]
+    assert agent.learn(600, reset_num_timesteps=False).num_timesteps == expected["budget"] + 600
 
 
-def test_every_truncation_and_many_flipped_bytes_are_refused_or_harmless(cartpole):
+def test_every_truncation_and_many_flipped_bytes_are_refused_or_harmless(cartpole, tmp_path):
     whole = content(cartpole)
     for size in range(0, len(whole), len(whole) // 40):
         with pytest.raises(ValueError, match="truncated"):
             CGPAgent.load(io.BytesIO(whole[:size]))
-    for place in np.random.default_rng(0).integers(len(whole), size=150):
+    # The directory at the end has the most ways to go wrong.
+    for place in [
+        *np.random.default_rng(0).integers(len(whole), size=100),
+        *range(len(whole) - 90, len(whole)),
+    ]:
+        (tmp_path / "a.zip").write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         try:
-            loaded = CGPAgent.load(
-                io.BytesIO(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
-            )
+            loaded = CGPAgent.load(tmp_path / "a.zip")
         except ValueError:
             continue
         assert content(loaded) == whole
@@ -106,6 +115,13 @@ def set_champion(nodes, outputs):
         (lambda agent: rewritten(agent, extra={"big": bytes(129 << 20)}), "too large"),
         (lambda agent: rewritten(agent, extra={"arrays/0.npy": pickled_array()}), "damaged"),
         (lambda agent: rewritten(agent, lambda r: r["run"].pop("seed")), "seed"),
+        (
+            lambda agent: rewritten(agent, lambda r: r["run"]["actions"].update(starts=[7])),
+            "actions do not fit",
+        ),
+        (lambda agent: rewritten(agent, lambda r: r["run"]["perceptions"][0].update(path=["a"])), "damaged"),
+        (lambda agent: rewritten(agent, lambda r: r["run"]["perceptions"][0]["names"].pop()), "scaling"),
+        (lambda agent: rewritten(agent, set_champion([], ["obs_9"])), "'obs_9' leads nowhere"),
         (lambda agent: rewritten(agent, set_champion([], [7])), "leads nowhere"),
         (lambda agent: rewritten(agent, set_champion([["exec", [], 0]], [0])), "no function"),
         (lambda agent: rewritten(agent, set_champion([["wave", [], 0]], [0])), "out of range"),
@@ -136,3 +152,13 @@ def test_a_checkpoint_that_cannot_be_written_fails_before_any_step(tmp_path):
     with pytest.raises(OSError, match="file"):
         agent.learn(1_000, checkpoint=tmp_path / "file" / "agent")
     assert agent.num_timesteps == 0
+
+
+def test_a_program_keeps_its_meaning_when_inputs_are_added_before_its_own(cartpole):
+    def add_inputs(record):
+        extra = {"kind": "categories", "path": [], "stems": ["new"], "starts": [0], "sizes": [3]}
+        record["run"]["perceptions"].insert(0, extra)
+
+    loaded = CGPAgent.load(rewritten(cartpole, add_inputs), "CartPole-v1")
+    assert evaluate(loaded, "CartPole-v1", episodes=2) == evaluate(cartpole, "CartPole-v1", episodes=2)
+    assert loaded.learn(500).num_timesteps == 500

@@ -106,6 +106,7 @@ def test_a_search_can_start_from_a_saved_program(strategy, tmp_path):
     assert pupil.explain() == teacher.explain()
     assert math.isnan(pupil.fitness)
     assert pupil.learn(400).fitness == 20
+    assert (pupil.num_timesteps, pupil.learn(100).lifetime_timesteps) == (400, 4_500)
 
 
 def test_a_small_budget_is_pointed_out_once():

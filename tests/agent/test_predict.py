@@ -1,7 +1,16 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
-from cgp_gym import CGPAgent, IdenticalEpisodesWarning, Noise, ScalarProgram, evaluate, make_env
+from cgp_gym import (
+    DEFAULT_FUNCTIONS,
+    CGPAgent,
+    IdenticalEpisodesWarning,
+    Noise,
+    ScalarProgram,
+    evaluate,
+    make_env,
+)
 from cgp_gym.program.genome import Genome, Node
 from tests.agent.tasks import Ledger
 
@@ -95,3 +104,42 @@ def test_evaluate_says_when_all_episodes_are_one(boxer):
     with pytest.warns(IdenticalEpisodesWarning):
         result = evaluate(boxer, make_env("ALE/Boxing-v5", noise=Noise(sticky=0), max_frames=400), episodes=2)
     assert "identical" in str(result)
+
+
+class Timed(gym.Env):
+    """Pays for action 0 during the first steps, and for action 1 after them. Nothing shows the time."""
+
+    observation_space, action_space = gym.spaces.Box(-1, 1, (1,)), gym.spaces.Discrete(2)
+
+    def __init__(self, early, length):
+        self.early, self.length = early, length
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps = 0
+        return np.float32([self.np_random.uniform(-1, 1)]), {}
+
+    def step(self, action):
+        self.steps += 1
+        reward = float(action == (self.steps > self.early))
+        return np.float32([self.np_random.uniform(-1, 1)]), reward, self.steps == self.length, False, {}
+
+
+@pytest.mark.parametrize(("early", "length"), [(1, 3), (4, 11), (20, 51)])
+@pytest.mark.parametrize("strategy", ["racing", "tourn"])
+def test_default_programs_need_not_be_told_that_an_episode_began(early, length, strategy):
+    env = Timed(early, length)
+    agent = CGPAgent(env, strategy=strategy, seed=0).learn(total_evaluations=600)
+    test, total = evaluate(agent, env, episodes=30), 0
+    for seed in test.seeds:
+        (observation, _), over = env.reset(seed=seed), False
+        while not over:
+            observation, reward, over, _, _ = env.step(agent.predict(observation)[0])
+            total += reward
+    assert total / 30 == pytest.approx(test.mean, rel=0.1)
+
+
+def test_knowing_the_time_is_an_option():
+    program = ScalarProgram(functions=[*DEFAULT_FUNCTIONS, "after"])
+    agent = CGPAgent(Timed(20, 51), program=program, seed=0).learn(total_evaluations=600)
+    assert evaluate(agent, Timed(20, 51), episodes=3).mean > 45

@@ -1,6 +1,7 @@
 """Any ordinary environment learns, and its agent survives a save."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -47,6 +48,9 @@ SCREENS = {
     "stacked": lambda env: FrameStackObservation(GrayscaleObservation(env), 4),
     "channels first, as floats": lambda env: TransformObservation(
         env, lambda o: np.float32(o.transpose(2, 0, 1) / 255), spaces.Box(0, 1, (3, 64, 64))
+    ),
+    "small, as floats": lambda env: TransformObservation(
+        env, lambda o: np.float32(o.mean(axis=2) / 255), spaces.Box(0, 1, (64, 64))
     ),
     "with alpha": lambda env: TransformObservation(
         env, lambda o: np.pad(o, ((0, 0), (0, 0), (0, 1))), spaces.Box(0, 255, (64, 64, 4), np.uint8)
@@ -102,3 +106,26 @@ def test_a_feature_function_reads_any_space_and_must_be_given_again(tmp_path):
 def test_a_feature_function_must_return_a_steady_number_of_numbers(result):
     with pytest.raises(ValueError, match="feature function returned"):
         CGPAgent(signed_cue(), program=ScalarProgram(features=result), seed=0).learn(1_000)
+
+
+def table(shape, dtype):
+    def show(side, rng):
+        cells = rng.uniform(-9, 9, shape)
+        cells[..., 0] = 18 * side - 9
+        return cells.astype(dtype)
+
+    return Cue(spaces.Box(-9, 9, shape, dtype), show)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((20, 20), np.float32), ((24, 20), np.int64), ((2, 20, 20), np.float64)]
+)
+def test_a_table_of_readings_is_not_a_screen(shape, dtype):
+    agent = CGPAgent(table(shape, dtype), seed=0).learn(6_000)
+    assert evaluate(agent, table(shape, dtype), episodes=3).mean >= 19
+    assert re.search(r"obs_\d+_\d+", agent.explain())
+
+
+def test_a_table_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="table of over 4,096 numbers"):
+        CGPAgent(table((100, 64), np.float32), seed=0).learn(500)

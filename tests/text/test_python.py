@@ -7,38 +7,19 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces, wrappers
+from gymnasium.vector.utils import concatenate, create_empty_array
 
-from cgp_gym import CGPAgent, ScalarProgram, make_env
+from cgp_gym import CGPAgent, make_env
 from cgp_gym.explain.graph import dot_source
-from cgp_gym.paper.point import PointMutation
 from cgp_gym.program.actions import Continuous
 from cgp_gym.program.functions import FUNCTIONS
 from cgp_gym.program.genome import Genome, Node
 from cgp_gym.program.listing import listing_of
-from cgp_gym.search.space import ProgramSpace
 from cgp_gym.text.latex import latex_text
 from cgp_gym.text.plain import plain_text
+from tests.text.cases import NUMBERS, genomes_of, observations_of, random_agents, trained
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-ODD_NAMES = ["class", 'a"b\n"""\\', "{np}", "self", "step", "abs", "2 x", "é", "values"]
-
-
-class Noise(gym.Env):
-    """Shows random members of any space."""
-
-    def __init__(self, observations, actions):
-        self.observation_space, self.action_space = observations, actions
-
-    def reset(self, seed=None, options=None):
-        self.observation_space.seed(seed)
-        return self.observation_space.sample(), {}
-
-    def step(self, action):
-        return self.observation_space.sample(), 0.0, False, False, {}
-
-
-def noise(observations, actions):
-    return wrappers.TimeLimit(Noise(observations, actions), 60)
 
 
 def reshaped(env, change):
@@ -47,30 +28,9 @@ def reshaped(env, change):
     return wrappers.TransformObservation(env, change, spaces.Box(change(space.low), shown, dtype=shown.dtype))
 
 
-def observations_of(env, steps):
-    env.action_space.seed(0)
-    seen = [env.reset(seed=0)[0]]
-    while len(seen) < steps:
-        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
-        seen.append(env.reset()[0] if terminated or truncated else observation)
-    return seen
-
-
 def all_views(wiring, genome):
     listing = listing_of(wiring, genome)
     return plain_text(listing), latex_text(listing), dot_source(wiring, genome)
-
-
-def genomes_of(run, count):
-    kind = replace(run.program, recurrency=0.4, functions=list(run.program.table))
-    rng, space = Random(0), ProgramSpace(replace(run.wiring, kind=kind))
-    for _ in range(count):
-        yield space.compact(PointMutation(space).random(rng))
-        if space.can_replay:
-            genome = space.sketch(rng)
-            for _ in range(12):
-                genome = space.edited(genome, rng)
-            yield genome
 
 
 def module_of(source):
@@ -110,35 +70,9 @@ def assert_same_outputs(wiring, genome, observations):
         np.testing.assert_array_equal(policy.act(observation), player.outputs(observation))
 
 
-VECTOR = spaces.Box(-3, 50, (9,))
-NESTED = spaces.Dict(
-    {
-        "it's": spaces.Tuple((spaces.Discrete(3, start=-1), spaces.MultiDiscrete([2, 3]))),
-        "a": spaces.Box(0, 1, (2, 2)),
-        "a_0": spaces.MultiBinary(1),
-    }
-)
-NUMBERS = {
-    "sign": lambda: ("CartPole-v1", {}),
-    "argmax": lambda: ("CartPole-v1", {"actions": "argmax"}),
-    "tuple": lambda: ("Blackjack-v1", {}),
-    "discrete": lambda: ("FrozenLake-v1", {}),
-    "box": lambda: ("Pendulum-v1", {}),
-    "ram": lambda: (make_env("ALE/Freeway-v5", obs="ram"), {}),
-    "odd names": lambda: (noise(VECTOR, spaces.Discrete(3, start=-1)), {"input_names": ODD_NAMES}),
-    "nested": lambda: (noise(NESTED, spaces.MultiDiscrete([[2, 3], [1, 4]], start=[[0, 1], [5, -2]])), {}),
-    "bits": lambda: (noise(VECTOR, spaces.MultiBinary(3)), {}),
-    "whole box": lambda: (noise(VECTOR, spaces.Box(-4, 9, (2, 1), np.int32)), {}),
-    "open box": lambda: (noise(VECTOR, spaces.Box(0, np.inf, (2,), np.float64)), {}),
-    "features": lambda: ("CartPole-v1", {"features": lambda o: {"lean": o[2] + o[3], "features": o[0]}}),
-}
-
-
 @pytest.mark.parametrize("case", NUMBERS)
 def test_random_programs_over_numbers_act_as_their_export(case):
-    env, settings = NUMBERS[case]()
-    agent = CGPAgent(env, program=ScalarProgram(**settings), seed=0).learn(200)
-    observations = observations_of(agent._source.env, 60)
+    agent, observations = trained(case)
     for genome in genomes_of(agent._run, 12):
         assert_same_actions(agent._run.wiring, genome, observations)
         assert not any("node 0" in view for view in all_views(agent._run.wiring, genome))
@@ -209,3 +143,16 @@ def test_the_export_holds_only_what_is_read(boxing, playing):
     assert "frame" not in blind
     assert "observation," not in blind
     assert "frame" in playing(boxing, [], ["other_dx"] * 3).to_python()
+
+
+@pytest.mark.parametrize("case", NUMBERS)
+def test_a_batch_gets_the_actions_that_its_rows_get_alone(case):
+    agent, observations = trained(case)
+    space = agent.observation_space
+    batch = concatenate(space, observations[:9], create_empty_array(space, 9))
+    for one in random_agents(case, 3):
+        actions, state = one.predict(batch, state=one.predict(batch, state=None)[1])
+        for row, observation in enumerate(observations[:9]):
+            action, own = one.predict(observation, state=one.predict(observation, state=None)[1])
+            np.testing.assert_array_equal(actions[row], action, strict=True)
+            np.testing.assert_array_equal(state[0][row], own[0][0])

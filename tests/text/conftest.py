@@ -1,0 +1,1 @@
+from tests.explain.conftest import boxing, cartpole, playing  # noqa: F401
