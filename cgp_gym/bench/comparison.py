@@ -78,13 +78,23 @@ class Comparison:
         from cgp_gym.bench.aggregates import aggregate, normalised_game
 
         chosen = None if games is None else [short_name(one) for one in game_ids(games)]
-        results = [one for one in self.results if chosen is None or normalised_game(one.spec) in chosen]
+
+        def is_chosen(spec: RunSpec) -> bool:
+            game = normalised_game(spec)
+            return game is not None and (chosen is None or game in chosen)
+
+        if failed := [one for one in self.failures if is_chosen(one.spec)]:
+            raise ValueError(
+                f"{failed[0].spec} failed, and leaving a run out could flatter its agent. Repeat the "
+                "comparison to try it again, or pick the other `games`."
+            )
+        results = [one for one in self.results if is_chosen(one.spec)]
         if not (found := aggregate(results)):
             raise ValueError(
                 "No finished run is on a game of Atari-57, and only those have a human score to normalise "
                 "by. Use scores(env_id, agent) instead."
             )
-        if len({one.spec.protocol for one in results if normalised_game(one.spec)}) > 1:
+        if len({one.spec.protocol for one in results}) > 1:
             raise ValueError("These runs differ in budget, noise or tests. Pick `games` whose runs agree.")
         return found
 

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from cgp_gym import CGPAgent, Noise
-from cgp_gym.bench import Comparison, Experiment, compare
+from cgp_gym.bench import Comparison, Experiment, RunFailure, compare
 from cgp_gym.bench.agents.blind import nothing
 from cgp_gym.bench.agents.trivial import ConstantPolicy
 from cgp_gym.bench.aggregates import aggregate_of
@@ -89,3 +89,5 @@ def test_a_suite_reports_aggregates_stalls_and_published_rows(tmp_path):
     mixed = Comparison.of(tmp_path, [replace(first, spec=replace(first.spec, timesteps=9)), *rest])
     with pytest.raises(ValueError, match="differ in budget"):
         mixed.aggregate()
+    with pytest.raises(ValueError, match="failed, and leaving a run out"):
+        Comparison.of(tmp_path, [RunFailure(first.spec, "no luck"), *rest]).aggregate()
