@@ -56,20 +56,3 @@ def checked_table(table: object, known: Collection[str], where: str) -> dict[str
     for key in table:
         check_name(key, known, "key", where)
     return dict(table)
-
-
-def typed_table(table: object, types: Mapping[str, Any], where: str) -> dict[str, Any]:
-    """The table with each value converted to its key's type, so that 1e5 can be a count."""
-    # The wrappers use this module, and must import quickly.
-    from pydantic import TypeAdapter, ValidationError
-
-    typed = {}
-    for key, value in checked_table(table, types, where).items():
-        try:
-            typed[key] = TypeAdapter(types[key]).validate_python(value)
-        except ValidationError as error:
-            raise ValueError(f"{key} in {where} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
-        # Pydantic would read it as 1 or 0.
-        if isinstance(value, bool) and not isinstance(typed[key], bool):
-            raise ValueError(f"{key} in {where} cannot be {value!r}. Give a number.")
-    return typed

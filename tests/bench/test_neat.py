@@ -7,7 +7,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 
 from cgp_gym.bench import Experiment
-from cgp_gym.bench.agents.networks import species_sizes
+from cgp_gym.bench.agents.networks import BoundedReproduction
 from cgp_gym.bench.plan import plan
 from cgp_gym.bench.progress import read_progress
 from cgp_gym.bench.records import RunFolder
@@ -76,7 +76,7 @@ def test_a_budget_in_evaluations_is_kept_or_refused(tmp_path):
 def test_many_small_species_do_not_overfill_the_population():
     crowded = [1.0] + [0.0] * 20, [30] + [1] * 20, 50, 1
     assert sum(neat.DefaultReproduction.compute_spawn(*crowded)) > 51
-    assert species_sizes(*crowded) == [30] + [1] * 20
+    assert BoundedReproduction.compute_spawn(*crowded) == [30] + [1] * 20
 
 
 def test_a_slow_warm_up_does_not_cost_a_resumed_run_its_curve(tmp_path, watched, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 
-from cgp_gym import ScalarProgram, make_env
+from cgp_gym import Function, OnePlusLambda, ScalarProgram, make_env
 from cgp_gym.bench import Experiment
 from cgp_gym.bench.agents.trivial import ConstantPolicy
 from cgp_gym.bench.plan import plan
@@ -26,17 +26,32 @@ def constant(task, action):
     return ConstantPolicy(action)
 
 
+def strategy(edit):
+    class Own(OnePlusLambda):
+        def standings(self, state):
+            return super().standings(state)[: edit + 1]
+
+    return Own()
+
+
+def program(edit):
+    return ScalarProgram(functions=["add", Function("own", lambda x: x + edit)])
+
+
 @pytest.mark.parametrize(
     "agent",
     [
         lambda edit: lambda task: ConstantPolicy(edit),
         lambda edit: partial(constant, action=edit),
+        lambda edit: {"base": "cgp", "strategy": strategy(edit)},
+        lambda edit: {"base": "tourn", "program": program(edit)},
         lambda edit: {"base": lambda task: ConstantPolicy(0), "helper": lambda: edit},
         lambda edit: {"base": "cgp", "program": ScalarProgram(features=lambda seen: [seen[edit]])},
     ],
 )
 def test_an_edited_agent_is_refused_for_old_seeds_and_new(agent, tmp_path):
     first = run(tmp_path, {"mine": agent(0)})
+    assert first[0].returns
     assert run(tmp_path, {"mine": agent(0)}) == first
     for seeds in ([0], [1]):
         with pytest.raises(ValueError, match=r"'mine', which has been edited|different settings"):

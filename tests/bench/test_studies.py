@@ -61,6 +61,7 @@ def test_the_selection_study_reports_each_runs_own_scores(tmp_path):
     assert (agent.num_evaluations, agent.program.kind) == (16, "wilson2018")
     assert agent.env_settings.noise == Noise(sticky=0.25)
     row = rows(tmp_path / "scores.csv")[1]
+    assert row["champion_episodes"] == "1"
     assert float(row["evolution"]) == agent.fitness
     assert float(row["test"]) == evaluate(agent, agent.env_settings.make(), episodes=2).mean
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, get_type_hints
 
 from cgp_gym.agent import CGPAgent
-from cgp_gym.basics.checks import checked_table, typed_table
+from cgp_gym.basics.checks import checked_table
+from cgp_gym.basics.typed_tables import typed_table
 from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
 from cgp_gym.bench.task import Task, Trained
@@ -73,5 +74,9 @@ def _train(task: Task) -> Trained:
         size_unit="nodes",
         device="cpu",
         program=agent.explain(),
-        details={"fitness": agent.fitness, "evaluations": agent.num_evaluations},
+        details={
+            "fitness": agent.fitness,
+            "evaluations": agent.num_evaluations,
+            "champion_episodes": agent._run.champion.episodes,
+        },
     )

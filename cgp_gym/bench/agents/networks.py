@@ -10,6 +10,7 @@ from typing import Any
 import neat
 import numpy as np
 
+from cgp_gym.basics.files import write_file
 from cgp_gym.basics.seeds import generator
 from cgp_gym.program.actions import Joystick
 from cgp_gym.program.wiring import Wiring
@@ -66,14 +67,13 @@ class Population:
             outputs=len(wiring.actions.names),
             connected=_FIRST_CONNECTIONS_PER_OUTPUT / max(inputs, _FIRST_CONNECTIONS_PER_OUTPUT),
         )
-        path.write_text(settings, encoding="utf-8")
+        write_file(path, settings)
         self._config = neat.Config(
-            neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation, path
+            neat.DefaultGenome, BoundedReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation, path
         )
         self._wiring, self._random_state = wiring, generator(seed, 6).getstate()
         with self._own_randomness():
             self._population = neat.Population(self._config)
-        self._population.reproduction.compute_spawn = species_sizes
         self.networks = self._expressed()
 
     def breed(self, scores: list[float]) -> None:
@@ -104,9 +104,12 @@ class Population:
             random.setstate(outside)
 
 
-def species_sizes(fitnesses: list[float], previous: list[int], total: int, least: int) -> list[int]:
-    """neat-python's sizes without their excess. It raises if that is more than one for each large species."""
-    sizes: list[int] = neat.DefaultReproduction.compute_spawn(fitnesses, previous, total, least)
-    while sum(sizes) > total:
-        sizes[sizes.index(max(sizes))] -= 1
-    return sizes
+class BoundedReproduction(neat.DefaultReproduction):  # type: ignore[misc]
+    """neat-python's own raises when many small species overfill the population."""
+
+    @staticmethod
+    def compute_spawn(fitnesses: list[float], previous: list[int], total: int, least: int) -> list[int]:
+        sizes: list[int] = neat.DefaultReproduction.compute_spawn(fitnesses, previous, total, least)
+        while sum(sizes) > total:
+            sizes[sizes.index(max(sizes))] -= 1
+        return sizes

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from cgp_gym.basics.checks import checked_table, whole
+from cgp_gym.basics.folders import free_name
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.bench.agents.learner import Learner, Settings
 from cgp_gym.bench.agents.views import shown_by
@@ -26,11 +27,12 @@ if TYPE_CHECKING:
 
 @dataclass
 class Journal:
-    """Each complete generation's scores. With the seed they decide the population, so a run can resume."""
+    """Each complete generation's scores. With the seed and the inputs they decide the population."""
 
     scores: list[list[float]] = field(default_factory=list)
     steps: int = 0
     episodes: int = 0
+    inputs: list[str] = field(default_factory=list)
 
 
 def _resolve(given: Settings, source: EnvSource, timesteps: int) -> Settings:
@@ -50,6 +52,11 @@ def _train(task: Task) -> Trained:
     wiring, warm_up_episodes = _warmed_up(task, source)
     population = Population(wiring, task.settings["population"], task.seed, task.folder / "neat.ini")
     journal = read_record(path, Journal) or Journal()
+    names = list(wiring.senses.names)
+    if journal.scores and journal.inputs != names:
+        # Another version's networks earned these scores.
+        path.rename(free_name(path))
+        journal = Journal()
     champion = population.networks[0]
     for scores in journal.scores:
         champion = _best(population.networks, scores)
@@ -68,7 +75,7 @@ def _train(task: Task) -> Trained:
         if complete:
             population.breed(scores)
             task.record(champion)
-            journal = Journal([*journal.scores, scores], task.steps, task.episodes)
+            journal = Journal([*journal.scores, scores], task.steps, task.episodes, names)
             write_record(path, journal)
     return Trained(
         champion,
@@ -81,7 +88,7 @@ def _train(task: Task) -> Trained:
             "fitness": max(journal.scores[-1]) if journal.scores else None,
             "evaluations": task.episodes,
             "generations": len(journal.scores),
-            "inputs": wiring.senses.names,
+            "inputs": names,
         },
     )
 

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import parse_env_id
 from gymnasium.spaces import Box, Dict, Discrete
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from cgp_gym.basics.checks import typed_table
+from cgp_gym.basics.typed_tables import typed_table
 from cgp_gym.bench.agents.controls import Controls
 from cgp_gym.bench.agents.learner import Learner, Settings, require_discrete_actions
 from cgp_gym.bench.agents.views import view_of
