@@ -187,3 +187,29 @@ def test_no_output_needs_utf8(command, saved, encoding, monkeypatch):
 
 def test_the_version(command):
     assert command("--version") == f"cgp-gym {__version__}\n"
+
+
+def test_a_printed_program_can_be_edited_scored_played_and_trained(command, tmp_path):
+    program = ScalarProgram(input_names=["position", "speed", "angle", "spin"])
+    agent = CGPAgent.from_text(
+        "action_1 = angle + 0.5 * spin", make_env("CartPole-v1", max_frames=90), program=program
+    )
+    agent.learn(700).rewritten("action_1 = angle - 0.5 * spin").save("named")
+    (tmp_path / "mine.txt").write_text(
+        command("explain named").replace("- 0.5", "+ 0.5"), "utf-8-sig", newline="\r\n"
+    )
+    assert json.loads(command("evaluate mine.txt --episodes 2 --json"))["returns"] == [90, 90]
+    assert "Score 500 " in command("play mine.txt --env CartPole-v1")
+    line = "train CartPole-v1 --start-from mine.txt --timesteps 600 --out run --test-episodes 1"
+    for output in (command(line), command(line)):
+        assert "it cost 1,300 steps" in output
+        assert "mean 500" in output
+
+
+def test_a_typed_program_needs_its_environment_and_is_told_its_mistakes(command, tmp_path):
+    (tmp_path / "mine.txt").write_text("action_1 = obs_2 + 0.5 * obs_3")
+    assert "Add --env" in command("evaluate mine.txt")
+    assert "mean 500" in command("evaluate mine.txt --env CartPole-v1 --episodes 1")
+    assert "mine.txt: Line 1" in command("train MountainCar-v0 --start-from mine.txt --timesteps 9 --out run")
+    (tmp_path / "mine.txt").write_text("action_1 = obs_2", "utf-16")
+    assert "Save it as UTF-8" in command("play mine.txt --env CartPole-v1")

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # `kind` only tags a record in saved files, and the runner alone builds a Task.
 UNLISTED = {"self", "kind"}
-NOT_BUILT_BY_USERS = (bench.Task,)
+NOT_BUILT_BY_USERS = (bench.Task, cgp_gym.Strategy)
 
 
 def row(name):
@@ -41,7 +41,7 @@ def commands(command, name):
 
 def test_the_reference_has_every_name_parameter_and_default():
     for name, value in public():
-        cell = row(name.replace("agent.load", "CGPAgent.load"))
+        cell = row(re.sub(r"^agent\.(load|from_text)$", r"CGPAgent.\1", name))
         is_warning = isinstance(value, type) and issubclass(value, Warning)
         if not callable(value) or is_warning or value in NOT_BUILT_BY_USERS:
             continue

@@ -7,11 +7,12 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.cli.options import AgentPath, EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
+from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
+from cgp_gym.cli.programs import EnvId, InputsFrom, ProgramPath, open_program
 
 
 def evaluate(
-    agent: AgentPath,
+    agent: ProgramPath,
     episodes: Annotated[int, Option(help="How many episodes to play.")] = 20,
     seed: Annotated[int, Option(help="Picks the episodes.")] = 0,
     sticky: Sticky = None,
@@ -27,16 +28,17 @@ def evaluate(
     ] = None,
     out: Annotated[Path | None, Option(help="Audit: a JSON file to keep it in, and to resume from.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Audit: only count the episodes.")] = False,
+    env_id: EnvId = None,
+    inputs_from: InputsFrom = None,
 ) -> None:
-    """Score a saved agent on new episodes of its own environment. Noise flags replace its settings."""
-    from cgp_gym.agent import CGPAgent
+    """Score a program on new episodes of its own environment. Noise flags replace its settings."""
     from cgp_gym.evaluation import auditing, scoring
 
     if audit and any(flag is not None for flag in (sticky, noop_max, epsilon_repeat, epsilon_greedy)):
         raise ValueError("An audit sets each noise itself. Leave out the noise flags, or use --levels.")
     if not audit and (levels is not None or out is not None or dry_run):
         raise ValueError("--levels, --out and --dry-run belong to an audit. Add --audit.")
-    loaded = CGPAgent._to_play(agent)
+    loaded = open_program(agent, env_id, inputs_from)
     if audit:
         audited = auditing.audit(
             loaded,

@@ -1,19 +1,18 @@
 """`cgp-gym explain`."""
 
 import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from cgp_gym.basics.files import first_bytes, write_file
-from cgp_gym.cli.options import AgentPath
 from cgp_gym.cli.outputs import check_outputs, refusal
+from cgp_gym.cli.programs import EnvId, InputsFrom, ProgramPath, is_text, open_program, source_note
 
 
 def explain(
-    agent: AgentPath,
+    agent: ProgramPath,
     latex: Annotated[bool, Option("--latex", help="Print the formulas as LaTeX.")] = False,
     python: Annotated[Path | None, Option(help="Write the program as a Python module.")] = None,
     graph: Annotated[Path | None, Option(help="Write its graph: .svg, .png, .pdf or .dot.")] = None,
@@ -21,8 +20,10 @@ def explain(
     save: Annotated[Path | None, Option(help="With --prune: save the pruned agent, as a new file.")] = None,
     episodes: Annotated[int, Option(help="With --prune: episodes that judge each removal.")] = 10,
     max_steps: Annotated[int, Option(help="With --prune: the most steps to spend.")] = 500_000,
+    env_id: EnvId = None,
+    inputs_from: InputsFrom = None,
 ) -> None:
-    """Print a saved agent's program as formulas, and export it."""
+    """Print a program as formulas, and export it."""
     from cgp_gym.agent import CGPAgent
     from cgp_gym.explain import render_graph
     from cgp_gym.training.storage import save_path
@@ -31,12 +32,15 @@ def explain(
         raise ValueError("--save writes the pruned agent. Add --prune.")
     save = None if save is None else save_path(save)
     check_outputs(agent, python=python, graph=graph, save=save)
-    loaded = CGPAgent._to_play(agent) if save is None else CGPAgent.load(agent)
+    loaded = (
+        open_program(agent, env_id, inputs_from) if save is None or is_text(agent) else CGPAgent.load(agent)
+    )
     if prune:
         loaded = loaded.prune(episodes=episodes, max_steps=max_steps, verbose=0)
-        # The report must not end up in a file of LaTeX.
-        print(loaded.pruning, end="\n\n", file=sys.stderr if latex else sys.stdout)
+        print("%" if latex else "#", loaded.pruning)
     print(loaded.explain(latex=latex))
+    if not latex and not is_text(agent):
+        print(source_note(agent))
     if save is not None:
         loaded.save(pruned := io.BytesIO())
         # The same command again makes the same file.

@@ -1,15 +1,13 @@
 """Options that several commands share."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 if TYPE_CHECKING:
     from cgp_gym.envs import Noise
 
-AgentPath = Annotated[Path, Argument(help="A saved agent.", show_default=False)]
 Sticky = Annotated[float | None, Option(help="Chance, each frame, that the last action is held.")]
 NoopMax = Annotated[int | None, Option(help="Most NOOP frames played at the start.")]
 EpsilonRepeat = Annotated[float | None, Option(help="Chance that an action runs one frame more.")]

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.cli.options import AgentPath
 from cgp_gym.cli.outputs import check_outputs
+from cgp_gym.cli.programs import EnvId, InputsFrom, ProgramPath, open_program
 
 
 def play(
-    agent: AgentPath,
+    agent: ProgramPath,
     video: Annotated[Path | None, Option(help="Record to this .gif or .mp4.")] = None,
     render: Annotated[bool, Option("--render", help="Show the episode in a window.")] = False,
     seed: Annotated[int, Option(help="Picks the episode.")] = 0,
@@ -18,12 +18,13 @@ def play(
     length: Annotated[int | None, Option(help="How many steps to show. Without it, all.")] = None,
     every: Annotated[int, Option(help="Keep one frame in this many.")] = 1,
     scale: Annotated[float | None, Option(help="Enlarge or shrink the picture.")] = None,
+    env_id: EnvId = None,
+    inputs_from: InputsFrom = None,
 ) -> None:
     """Play one episode. It shows the score, the action and markers on what the program reads."""
-    from cgp_gym.agent import CGPAgent
 
     check_outputs(agent, video=video)
-    watched = CGPAgent._to_play(agent).play(
+    watched = open_program(agent, env_id, inputs_from).play(
         video, render=render, seed=seed, start=start, length=length, every=every, scale=scale
     )
     print(f"Score {watched.score:g} after {watched.steps:,} steps.")

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
+from cgp_gym.cli.programs import InputsFrom, open_program
 
 
 def train(
@@ -21,7 +22,8 @@ def train(
     seed: Annotated[int | None, Option(help="Fixes the run. Without it one is drawn and printed.")] = None,
     workers: Annotated[int, Option("--workers", "--n-workers", help="Processes; -1 is all cores.")] = 1,
     backend: Annotated[str, Option(help="process or ray.")] = "process",
-    start_from: Annotated[Path | None, Option(help="A saved agent whose program to start from.")] = None,
+    start_from: Annotated[Path | None, Option(help="A saved agent, or a program as text.")] = None,
+    inputs_from: InputsFrom = None,
     sticky: Sticky = None,
     noop_max: NoopMax = None,
     epsilon_repeat: EpsilonRepeat = None,
@@ -37,6 +39,8 @@ def train(
     from cgp_gym.evaluation.scoring import evaluate
     from cgp_gym.resumable import train_resumably
 
+    if inputs_from is not None and start_from is None:
+        raise ValueError("--inputs-from goes with a program's text. Add --start-from.")
     noise = with_noise(Noise(), sticky, noop_max, epsilon_repeat, epsilon_greedy)
     env = make_env(
         env_id, noise=noise, obs=obs, frame_skip=frame_skip, max_pool=max_pool, max_frames=max_frames
@@ -51,7 +55,7 @@ def train(
                 strategy=strategy,
                 program=program,
                 seed=seed,
-                start_from=start_from,
+                start_from=start_from and open_program(start_from, env, inputs_from),
                 n_workers=workers,
                 backend=backend,
                 progress_bar=True,
@@ -62,5 +66,7 @@ def train(
         print(agent.explain())
         print(f"\nSaved {out / 'agent.zip'}: seed {agent.seed}, {agent.num_timesteps:,} steps, ", end="")
         print(f"{agent.num_evaluations:,} episodes, {agent.active_nodes} active nodes.")
+        if agent.lifetime_timesteps > agent.num_timesteps:
+            print(f"With the program that it started from, it cost {agent.lifetime_timesteps:,} steps.")
         if test_episodes:
             print(f"Test score: mean {evaluate(agent, env, episodes=test_episodes)}")
