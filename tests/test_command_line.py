@@ -12,7 +12,7 @@ import gymnasium as gym
 import pytest
 from filelock import FileLock
 
-from cgp_gym import CGPAgent, Noise, __version__, audit, evaluate, make_env
+from cgp_gym import CGPAgent, Noise, ScalarProgram, __version__, audit, evaluate, make_env
 from cgp_gym.cli import main
 
 CHAMPION = Path(__file__).parents[1] / "examples/champions/cartpole.zip"

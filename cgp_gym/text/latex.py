@@ -7,7 +7,7 @@ from cgp_gym.text.expression import ATOM, STEP, Expression, Op, binding, demands
 from cgp_gym.text.listing import Listing, summands
 from cgp_gym.text.names import quoted
 
-_SUMMANDS_IN_A_ROW = 4
+_SUMMANDS_IN_A_ROW = 3
 _ESCAPES = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
     | {

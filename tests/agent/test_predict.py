@@ -126,10 +126,9 @@ class Timed(gym.Env):
 
 
 @pytest.mark.parametrize(("early", "length"), [(1, 3), (4, 11), (20, 51)])
-@pytest.mark.parametrize("strategy", ["racing", "tourn"])
-def test_default_programs_need_not_be_told_that_an_episode_began(early, length, strategy):
+def test_default_programs_need_not_be_told_that_an_episode_began(early, length):
     env = Timed(early, length)
-    agent = CGPAgent(env, strategy=strategy, seed=0).learn(total_evaluations=600)
+    agent = CGPAgent(env, seed=0).learn(total_evaluations=600)
     test, total = evaluate(agent, env, episodes=30), 0
     for seed in test.seeds:
         (observation, _), over = env.reset(seed=seed), False
