@@ -28,10 +28,16 @@ class StockCopy:
         # Places that have been seen to hold the state of play, or nothing that matters, and all others.
         self._state: set[Place] = set()
         self._lasting: set[Place] = set()
+        self._last: Snapshot | None = None
+
+    def note_play(self) -> None:
+        """What has changed since the last comparison is state, and needs no copy played to show it."""
+        if self._last is not None:
+            self._state |= differing(snapshot(self._base), self._last)
 
     def completed(self, settings: EnvSettings) -> EnvSettings:
         """`settings` with the numbers and words that were set by hand, and the names of other changes."""
-        now = snapshot(self._base)
+        now = self._last = snapshot(self._base)
         try:
             if self._stock is None:
                 with self._built(settings) as twin:

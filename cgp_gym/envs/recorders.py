@@ -4,15 +4,18 @@ import builtins
 import io
 import os
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from weakref import WeakSet
 
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, RecordEpisodeStatistics, RecordVideo
 
 from cgp_gym.wrappers.stack import Env, layers
+
+_PROTECTED: WeakSet[io.IOBase] = WeakSet()
 
 
 def only_watches(wrapper: object) -> bool:
@@ -24,10 +27,26 @@ def only_watches(wrapper: object) -> bool:
 
 def files_in_use(env: Env) -> frozenset[str]:
     """The files that the layers, or objects of theirs, hold open for writing."""
+    return _paths(_handles(env))
+
+
+def protect_files(env: Env) -> None:
+    """Adds its files to `protected_files`, for as long as they are open."""
+    _PROTECTED.update(_handles(env))
+
+
+def protected_files() -> frozenset[str]:
+    return _paths(_PROTECTED)
+
+
+def _handles(env: Env) -> list[io.IOBase]:
     held = [value for layer in layers(env) for value in vars(layer).values()]
     held += [inner for value in held for inner in getattr(value, "__dict__", {}).values()]
-    files = (one for one in held if isinstance(one, io.IOBase) and not one.closed and one.writable())
-    names = (getattr(file, "name", None) for file in files)
+    return [one for one in held if isinstance(one, io.IOBase)]
+
+
+def _paths(handles: Iterable[io.IOBase]) -> frozenset[str]:
+    names = (getattr(file, "name", None) for file in handles if not file.closed and file.writable())
     return frozenset(os.path.realpath(name) for name in names if isinstance(name, str | os.PathLike))
 
 
@@ -41,7 +60,7 @@ def diverted(files: Collection[str], *, keep: bool) -> Iterator[None]:
 
     def open_elsewhere(file: Any, mode: str = "r", *more: Any, **options: Any) -> Any:
         if "w" in mode and isinstance(file, str | os.PathLike) and os.path.realpath(file) in files:
-            file = Path(file).with_name(f"{_worker_name()}.{Path(file).name}") if keep else os.devnull
+            file = Path(file).with_name(f"{_copy_name()}.{Path(file).name}") if keep else os.devnull
         return real_open(file, mode, *more, **options)
 
     if not files:
@@ -54,7 +73,7 @@ def diverted(files: Collection[str], *, keep: bool) -> Iterator[None]:
 def name_videos_apart(env: Env) -> None:
     for layer in layers(env):
         if isinstance(layer, RecordVideo):
-            layer.name_prefix += f"-{_worker_name()}"
+            layer.name_prefix += f"-{_copy_name()}"
 
 
 @contextmanager
@@ -71,6 +90,6 @@ def unrecorded(env: Env) -> Iterator[None]:
             held["results_writer"] = writer
 
 
-def _worker_name() -> str:
+def _copy_name() -> str:
     # Process ids repeat between a cluster's machines, and a worker may build several copies.
-    return f"worker-{secrets.token_hex(4)}"
+    return f"copy-{secrets.token_hex(4)}"

@@ -13,6 +13,7 @@ from cgp_gym.envs.describe import describe
 from cgp_gym.envs.make import make_env
 from cgp_gym.envs.pace import frames_per_step, step_limit
 from cgp_gym.envs.rebuilding import StockCopy
+from cgp_gym.envs.recorders import diverted, protect_files, protected_files
 from cgp_gym.envs.refusals import check_stack, single_env
 from cgp_gym.envs.settings import EnvSettings
 from cgp_gym.envs.shipping import Shipper
@@ -52,7 +53,8 @@ class EnvSource:
         self._reads_game_score = reads_game_score
         from_id = isinstance(env, str | EnvSettings)
         function = env if callable(env) and not isinstance(env, gym.Env) else None
-        with seeded_globals(BUILDING_SEED):
+        # A function may be called again, as by `evaluate`, while what it made before still writes its log.
+        with seeded_globals(BUILDING_SEED), diverted(protected_files(), keep=True):
             if isinstance(env, str):
                 self.given: Any = make_env(env)
             else:
@@ -61,6 +63,8 @@ class EnvSource:
         try:
             self.original: Env = single_env(self.given)
             self.env: Env = self.original
+            self._spec = self.original.unwrapped.spec
+            protect_files(self.original)
             self._stock = StockCopy(self.original, is_new=from_id and not getattr(env, "attributes", None))
             self._shipper = Shipper(self.original, partial(_built_for_play, function) if function else None)
             self.settings: EnvSettings = EnvSettings(None)
@@ -72,6 +76,9 @@ class EnvSource:
     def refresh(self) -> None:
         """Reads the environment again, as the user may have changed it in place."""
         base = self.original.unwrapped
+        # Pickling an agent rebuilds some environments from their arguments, without the id.
+        if base.spec is None and self._spec is not None:
+            base.spec = self._spec
         self.is_atari: bool = isinstance(base, AtariEnv)
         check_stack(self.original, uses_rewards=not (self.is_atari and self._reads_game_score))
         settings = describe(self.original)
@@ -96,6 +103,10 @@ class EnvSource:
         self.reward_threshold: float | None = (
             base.spec.reward_threshold if base.spec and raw_rewards else None
         )
+
+    def note_play(self) -> None:
+        """Says that nothing but play has touched the environment since the last `refresh`."""
+        self._stock.note_play()
 
     def factory(self) -> Callable[[], Env]:
         """A function for cloudpickle to carry, which builds an equal environment in a worker."""

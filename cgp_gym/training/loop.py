@@ -55,6 +55,8 @@ class Training:
                 start()
                 self._follow_change(before)
                 self._loop(save)
+                if not self._watcher.has_callbacks:
+                    self._source.note_play()
             finally:
                 with self._interrupts.deferred():
                     # Saving comes first: a signal to the whole process group also ends a local Ray cluster.

@@ -1,12 +1,13 @@
 """A score belongs to the environment and the code that earned it."""
 
 import math
+import pickle
 from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.envs.classic_control import AcrobotEnv
+from gymnasium.envs.classic_control import AcrobotEnv, CartPoleEnv
 from stable_baselines3.common.monitor import Monitor
 
 from cgp_gym import CGPAgent, Function, ScalarProgram, evaluate
@@ -205,3 +206,35 @@ def test_workers_know_a_scripts_id_and_share_no_monitor_file(tmp_path, monkeypat
         )
     rows = [line for path in tmp_path.glob("*monitor.csv") for line in path.read_text().splitlines()[2:]]
     assert len(rows) == endings.count("finished") > 40
+
+
+def test_testing_with_the_same_function_keeps_the_training_rows(tmp_path):
+    def build():
+        return Monitor(gym.make("CartPole-v1"), str(tmp_path))
+
+    agent = CGPAgent(build, seed=0).learn(500)
+    rows = (tmp_path / "monitor.csv").read_text()
+    evaluate(agent, build, episodes=2)
+    assert (tmp_path / "monitor.csv").read_text() == rows
+
+
+def test_no_copy_is_played_behind_the_budgets_back(monkeypatch):
+    class Counted(CartPoleEnv):
+        steps = 0
+
+        def reset(self, *, seed=None, options=None):
+            self.begun_with = seed
+            return super().reset(seed=seed)
+
+        def step(self, action):
+            Counted.steps += 1
+            return super().step(action)
+
+    monkeypatch.setitem(gym.registry, "Counted-v0", gym.envs.registration.EnvSpec("Counted-v0", Counted))
+    assert CGPAgent(gym.make("Counted-v0"), seed=0).learn(300).learn(200).fitness > 0
+    assert Counted.steps == 500
+
+
+def test_a_pickled_agent_keeps_its_environments_id():
+    agent = CGPAgent(gym.make("LunarLander-v3", max_episode_steps=20), seed=0).learn(400)
+    assert pickle.loads(pickle.dumps(agent)).fitness == agent.fitness

@@ -76,8 +76,9 @@ def test_stopping_callbacks(n_workers, tmp_path):
         assert agent.num_timesteps < 200_000
         assert evaluate(CGPAgent.load(tmp_path / "best_model"), "CartPole-v1", episodes=5).mean > 60
 
+        replayed = len(agent._run.testimony.witnesses)
         agent.learn(total_evaluations=1_000, callback=callbacks.StopTrainingOnMaxEpisodes(20))
-        assert agent.num_evaluations == 30
+        assert agent.num_evaluations == replayed + 30
 
 
 def test_evaluate_policy_takes_the_agent(cartpole, boxer):

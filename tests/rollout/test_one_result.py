@@ -40,7 +40,7 @@ def check_every_case(game, backend, monkeypatch):
     evaluator = make_evaluator(EnvSource(game), backend, 2)
     monkeypatch.setattr("cgp_gym.agent.make_evaluator", lambda *_: evaluator)
     try:
-        assert eventually(lambda: len(evaluator._crew.ready) == 2)
+        assert eventually(lambda: len(evaluator._dispatcher.ready) == 2)
         assert [case for case in CASES if saved(learned(game, *case)) != expected[case]] == []
     finally:
         evaluator.close()
@@ -96,7 +96,7 @@ def test_ray_loses_a_node_in_mid_run(cluster):
 
     def lose_a_node(*_):
         if next(steps) == 1_000:
-            assert eventually(lambda: len(agent._evaluator._crew.ready) == 2)
+            assert eventually(lambda: len(agent._evaluator._dispatcher.ready) == 2)
             cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
         return True
 
