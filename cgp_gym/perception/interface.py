@@ -38,6 +38,7 @@ class Input(NamedTuple):
     measure: str | None = None
     centre: float = 0.0
     scale: float = 1.0
+    sign: int = 1
 
 
 class Mark(NamedTuple):

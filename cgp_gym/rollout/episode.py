@@ -55,7 +55,11 @@ def play(
                 # Only an array can be checked cheaply enough for every step.
                 if due if shape is None else getattr(observation, "shape", None) != shape:
                     check_observation(env, observation, count)
-                if referee is not None and count == referee.due and (ending := referee(rewards, observation)):
+                if (
+                    referee is not None
+                    and count == referee.due
+                    and (ending := referee(rewards, lives, observation))
+                ):
                     break
         except (ValueError, TypeError, AssertionError, gym.error.Error) as error:
             if not rewards:

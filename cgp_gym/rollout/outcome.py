@@ -44,6 +44,12 @@ class Outcome:
     def score(self) -> float:
         return float(self.rewards.sum())
 
+    @property
+    def lives_lost(self) -> NDArray[np.bool_]:
+        """Whether each step cost a life."""
+        lives = np.zeros(self.steps) if self.lives is None else self.lives
+        return np.diff(lives, prepend=lives[:1]) < 0
+
 
 def as_numbers(rewards: list[Any]) -> Floats:
     try:

@@ -48,6 +48,15 @@ class Draft:
         self.nodes.append(Node(function, (a, b, c), constant))
         return len(self.nodes) - 1
 
+    def tuned(self, function: str, *arguments: int, between: tuple[float, float], sign: int = 1) -> int:
+        """Adds a node whose constant has a random size in this range."""
+        return self.place(
+            function, *arguments, constant=sign * self.genes.between(self.rng, function, *between)
+        )
+
+    def reads_input(self, address: int) -> bool:
+        return min(reachable(Genome(tuple(self.nodes), ()), [address], self.genes.table)) < 0
+
     def pick_output(self) -> int:
         """Outputs that read something have more to gain from an edit than constants and rhythms do."""
         reads = (a < 0 or self.genes.arity(self.nodes[a].function) for a in self.outputs)

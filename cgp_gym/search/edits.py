@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from cgp_gym.program.genome import Genome, Node, reachable
+from cgp_gym.search import rules
 from cgp_gym.search.draft import Draft
 from cgp_gym.search.genes import Genes
 from cgp_gym.search.pieces import constant_for, formula, node_on, operand
@@ -122,10 +123,10 @@ def react(draft: Draft) -> None:
         )
 
 
-def graft(draft: Draft, donor: Genome) -> None:
-    """Subgraph crossover: a connection now reads a copy of part of the donor."""
+def graft(draft: Draft, donor: Genome, whole: bool = False) -> None:
+    """Subgraph crossover: a connection now reads a copy of part of the donor, or of a `whole` output."""
     link, table = draft.pick_link(), draft.genes.table
-    if draft.chance(_WHOLE_GRAFT):
+    if whole or draft.chance(_WHOLE_GRAFT):
         link, draft.before, root = None, None, donor.outputs[draft.output]
     else:
         root = draft.rng.choice(sorted(reachable(donor, donor.outputs, table)))
@@ -154,4 +155,22 @@ EDITS = {
     "bypass": Edit(bypass, 5),
     "branch": Edit(branch, 20),
     "react": Edit(react, 14, lambda genes: genes.can_react),
+}
+
+
+def _sees(genes: Genes) -> bool:
+    return bool(genes.controls.pointers)
+
+
+# The edits that keep a program in the shape of a rule.
+REVISIONS = {
+    "move": Edit(rules.move, 22, lambda genes: bool(genes.controls.sticks)),
+    "head": Edit(rules.head, 5, _sees),
+    "trigger": Edit(rules.trigger, 10, lambda genes: genes.controls.button is not None),
+    "add_reflex": Edit(rules.add_reflex, 10, _sees),
+    "swap_reflex": Edit(rules.swap_reflex, 6, _sees),
+    "drop_reflex": Edit(rules.drop_reflex, 6, _sees),
+    "refine": Edit(rules.refine, 14, _sees),
+    "retune": Edit(rules.retune, 14),
+    "bypass": Edit(bypass, 3),
 }

@@ -3,9 +3,9 @@
 import math
 from random import Random
 
-from cgp_gym.program.actions import Joystick
 from cgp_gym.program.genome import ConstantKind, allowed, input_address
 from cgp_gym.program.wiring import Wiring
+from cgp_gym.search.controls import Controls
 from cgp_gym.search.habits import habits_for
 
 # The range of each kind's magnitude. Draws are uniform in its logarithm.
@@ -27,11 +27,7 @@ class Genes:
         self.inputs, self.recurrency = wiring.senses.inputs, wiring.kind.recurrency
         self.habits = habits_for(wiring.actions, self.functions)
         self.usable_inputs = [input_address(i) for i, one in enumerate(self.inputs) if one.weight > 0]
-        names = wiring.actions.names
-        self.outputs = len(names)
-        self._button = (
-            names.index("fire") if isinstance(wiring.actions, Joystick) and "fire" in names else None
-        )
+        self.outputs, self.controls = len(wiring.actions.names), Controls(self.inputs, wiring.actions)
         steering = {one.output for one in self.inputs} - {-1}
         self._affinities: dict[int | None, list[float]] = {
             k: [one.weight * (2 if one.output == k else 0.3) for one in self.inputs] for k in steering
@@ -55,7 +51,7 @@ class Genes:
         return rng.choices(names, [self.table[name].popularity for name in names])[0]
 
     def is_button(self, output: int) -> bool:
-        return output == self._button
+        return output == self.controls.button
 
     def likely_input(self, rng: Random, output: int | None) -> int:
         """The address of an input, favouring those that the warm-up found to bear on this output."""
@@ -97,6 +93,10 @@ class Genes:
         low, high = _RANGES[kind]
         sign = rng.choice((-1, 1)) if kind in ("level", "weight") else 1
         return _tidy(kind, sign * low * (high / low) ** rng.random())
+
+    def between(self, rng: Random, function: str, low: float, high: float) -> float:
+        """A constant in this range, uniform in its logarithm."""
+        return self.tidy(function, low * (high / low) ** rng.random())
 
     def signed(self, rng: Random, function: str, low: float, high: float) -> float:
         """A constant of either sign, whose size is in this range."""

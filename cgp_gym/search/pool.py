@@ -18,6 +18,8 @@ _KEPT_CURVES = 16
 PROOF_EPISODES = 3
 # What a node costs, in standard deviations of one episode's return.
 _NODE_COST = 0.012
+# A forecast counts as this many episodes at most.
+_FORECAST_EPISODES, _FORECASTS_FOR_A_LINE = 2, 4
 
 
 def curve_of(outcome: Outcome) -> list[float]:
@@ -28,7 +30,14 @@ def curve_of(outcome: Outcome) -> list[float]:
 
 @dataclass
 class Member:
-    """`curves` holds the return at each mark for its latest episodes, and `length` their mean length."""
+    """A program in the pool.
+
+    Attributes:
+        curves: The return at each mark, for its latest episodes.
+        length: The mean length of its episodes.
+        lives_lost: How many its last episode had lost by each mark.
+        forecast: Its worth by the evidence on all programs, on a scale of its own.
+    """
 
     number: int
     genome: Genome
@@ -37,10 +46,13 @@ class Member:
     curves: list[list[float]] = field(default_factory=list)
     length: float = 0.0
     has_finished: bool = True
+    lives_lost: list[int] = field(default_factory=list)
+    forecast: float | None = None
 
     def add(self, seed: int, outcome: Outcome) -> None:
         self.curves = [*self.curves, curve_of(outcome)][-_KEPT_CURVES:]
         self.has_finished = outcome.ending != "stalled" or (self.has_finished and bool(self.returns))
+        self.lives_lost = outcome.lives_lost.cumsum()[np.minimum(MARKS, outcome.steps) - 1].tolist()
         self.returns.append(outcome.score)
         self.seeds.append(seed)
         self.length += (outcome.steps - self.length) / len(self.returns)
@@ -67,6 +79,22 @@ class Evidence:
         # Until members have played again, their differences may be all luck.
         scatter = float(np.var(list(self._means.values()))) if pool else 0.0
         self.variance = (sum(self._squares.values()) + scatter) / (max(repeats, 0) + 1)
+        self._heed_forecasts([member for member in pool if member.forecast is not None])
+
+    def _heed_forecasts(self, members: list[Member]) -> None:
+        """Draws each mean towards the line that fits means to forecasts, the more the better it fits."""
+        if len(members) < _FORECASTS_FOR_A_LINE or not self.variance:
+            return
+        forecasts, means = np.array([(one.forecast, self._means[one.number]) for one in members]).T
+        forecasts -= forecasts.mean()
+        line = means.mean() + forecasts * max(
+            (forecasts * means).sum() / (np.square(forecasts).sum() + 1e-9), 0
+        )
+        weight = _FORECAST_EPISODES * self.variance / (self.variance + np.var(means - line))
+        for member, mean, expected in zip(members, means, line, strict=True):
+            self._means[member.number] = float(
+                mean + (expected - mean) * weight / (len(member.returns) + weight)
+            )
 
     def error(self, member: Member) -> float:
         """The standard error of its mean. A few episodes that happen to agree prove little."""

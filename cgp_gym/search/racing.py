@@ -1,6 +1,5 @@
 """The default strategy: spend steps only on programs that are new, and on those that may be the best."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import ceil
@@ -13,61 +12,23 @@ from cgp_gym.program.genome import Genome
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.breeding import Breeder, by_niche
-from cgp_gym.search.eras import LEAST_EPISODES, Era
+from cgp_gym.search.eras import LEAST_EPISODES
 from cgp_gym.search.pairing import Seeds
-from cgp_gym.search.pool import PROOF_EPISODES, Evidence, Member, by_proof
+from cgp_gym.search.pool import Evidence, Member
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
-from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS, Schedule
+from cgp_gym.search.race import Race
+from cgp_gym.search.schedule import Schedule
+from cgp_gym.search.scouting import Scout
 from cgp_gym.search.space import ProgramSpace
-from cgp_gym.search.stopping import Cutoffs, History
+from cgp_gym.search.stopping import Cutoffs
 from cgp_gym.search.strategy import Situation, Standing, Strategy
 
-# The share of batches in which the champion plays again, whatever its rivals' claims.
-_CHAMPION_REPEATS = 0.3
 _ENOUGH_SKETCHES = 120
 _PROBE_REFRESH_BATCHES = 6
-_ELDERS = 4
-
-
-@dataclass
-class Race:
-    """Racing's state. The pool is in order of rank."""
-
-    pool: list[Member] = field(default_factory=list)
-    era: Era = field(default_factory=Era)
-    # The best of earlier pools. They wait for the final race, and do not breed.
-    elders: list[Member] = field(default_factory=list)
-    probe: Probe = field(default_factory=Probe)
-    history: History = field(default_factory=History)
-    # Programs to build on that have yet to play, and whether there were any.
-    given: list[Genome] = field(default_factory=list)
-    was_given: bool = False
-    # The first of them, which is champion until another has proved better.
-    incumbent: int | None = None
-    # The member that won the last final race, and the returns of the episodes that it then played.
-    winner: int | None = None
-    confirmations: list[float] = field(default_factory=list)
-    # A new budget ends the confirming at once, and the winner's reign only when results come in.
-    confirming: bool = False
-    reigning: bool = False
-    # Fingerprints of up to two different first observations.
-    starts: list[int] = field(default_factory=list)
-    numbered: int = 0
-    batches: int = 0
-    episodes: int = 0
-    steps: int = 0
-    repeat_steps: int = 0
-
-    def by_proof(self, members: list[Member]) -> list[Member]:
-        return by_proof(members, self.winner if self.reigning else self.incumbent)
-
-    def start_afresh(self) -> None:
-        self.elders = self.by_proof(self.elders + self.pool)[:_ELDERS]
-        self.pool, self.probe, self.history, self.incumbent = [], Probe(), History(), None
-        self.era = Era(self.steps, self.episodes, self.numbered)
-
-    def recall_elders(self) -> None:
-        self.pool, self.elders = Evidence(self.pool + self.elders).ranked(caution=1.0), []
+# While scouting: the share of the steps for whole episodes, and of the budget before the first of them.
+_WHOLE_EPISODES, _FIRST_EPISODE = 0.15, 0.04
+# The share of newcomers that are bred without the forecast, once the pool has this many members.
+_UNGUIDED, _SEEDED_POOL = 0.15, 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,9 +51,13 @@ class Racing(Strategy[Race]):
         crossover: The share of children that come from subgraph crossover.
         niche: Programs that differ in fewer than this share of their actions compete for a quarter of the
             pool's places. 0 turns that off.
+        forecast: Whether, with a joystick, newcomers are rules that the evidence on all programs favours.
+        scout: With `forecast`, the largest share of a budget of steps in which rules take short turns within
+            one game. It is less where episodes are short beside the budget.
     """
 
     lookahead: ClassVar[int] = 1
+    state_format: ClassVar[int] = 2
 
     pool: int = 16
     tournament: int = 8
@@ -106,6 +71,8 @@ class Racing(Strategy[Race]):
     pair: bool = True
     crossover: float = 0.0
     niche: float = 0.0
+    forecast: bool = True
+    scout: float = 0.65
     kind: Literal["racing"] = field(default="racing", repr=False)
 
     def __post_init__(self) -> None:
@@ -113,9 +80,9 @@ class Racing(Strategy[Race]):
         set_whole(self, "tournament", 1, 1_000)
         if self.batch is not None:
             set_whole(self, "batch", 1, 10_000)
-        for name in ("explore", "repeats", "final", "leniency", "crossover", "niche"):
+        for name in ("explore", "repeats", "final", "leniency", "crossover", "niche", "scout"):
             set_share(self, name)
-        for name in ("screen", "stop_early", "pair"):
+        for name in ("screen", "stop_early", "pair", "forecast"):
             set_flag(self, name)
 
     def start(self, programs: Sequence[Genome] = ()) -> Race:
@@ -131,44 +98,31 @@ class Racing(Strategy[Race]):
             state.recall_elders()
         elif self.explore and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes):
             state.start_afresh()
-        if state.pool and (still_confirming or schedule.time_to_confirm(self.final)):
-            return self._confirming(state, situation, size)
+        for champion in state.by_proof(state.pool)[:1]:
+            if still_confirming or schedule.time_to_confirm(self.final, champion.length):
+                return self._confirming(state, situation, champion, size)
         state.confirming = False
 
-        closing = bool(state.pool) and schedule.in_last(self.final)
+        pools = self._pools(situation.space)
+        scout = Scout(situation, state.ledger, state.pool, state.probe, length) if pools else None
+        is_scouting = not state.given and schedule.time_to_scout(self.scout)
+        if scout and is_scouting and (trials := self._scouting(state, situation, schedule, scout)):
+            return trials
+        closing = bool(state.pool) and schedule.in_last(schedule.closing(self.final) if scout else self.final)
         exploring = not state.pool or self._is_early(state, schedule)
-        owed = self.repeats * (0.5 if exploring else 1) * state.steps - state.repeat_steps
+        owed = (
+            self.repeats * (0.5 if exploring else 1) * (state.steps - state.relay_steps) - state.repeat_steps
+        )
         wanted = size if closing else min(max(ceil(owed / length / 2), 0), ceil(size / 2))
-        contenders = self._contenders(state, situation, wanted, closing)
-        newcomers = self._newcomers(state, situation, size - len(contenders), exploring)
+        contenders = state.contenders(situation, wanted, closing)
+        newcomers = self._newcomers(state, situation, size - len(contenders), exploring, scout)
         return self._trials(state, situation, contenders, newcomers, closing)
 
     def tell(self, state: Race, results: Sequence[tuple[Trial, Outcome]], space: ProgramSpace) -> None:
-        members = {member.number: member for member in state.pool}
-        for trial, outcome in results:
-            state.episodes += 1
-            state.steps += outcome.steps
-            state.starts = sorted({*state.starts, outcome.start})[:2]
-            state.history.add(outcome)
-            if outcome.inputs is not None:
-                state.probe.add(outcome.inputs)
-            # A newcomer's number is negative until it has played.
-            if trial.member > 0:
-                state.repeat_steps += outcome.steps
-                if trial.member in members:
-                    state.era.add(outcome.score)
-            # A child of the last pool would take over the new one.
-            elif outcome.ending != "dropped" and -trial.member > state.era.numbered:
-                members[trial.member] = Member(-trial.member, trial.genome)
-            if trial.genome in state.given:
-                if not state.pool and len(members) == 1:
-                    state.incumbent = -trial.member
-                state.given.remove(trial.genome)
-            if trial.member in members:
-                members[trial.member].add(trial.seed, outcome)
-            if state.confirming and trial.member == state.winner:
-                state.confirmations.append(outcome.score)
-        state.batches += 1
+        if self._pools(space):
+            for trial, outcome in results:
+                state.ledger.add(trial, outcome)
+        members = state.note(results)
         if not members:
             return
         evidence = Evidence(list(members.values()))
@@ -187,15 +141,19 @@ class Racing(Strategy[Race]):
         state.pool = [*kept[: len(kept) - len(safe)], *safe]
 
     def standings(self, state: Race) -> list[Standing]:
-        # A member's first episode is what got it into the pool, so it is luckier than the rest.
-        members = state.by_proof(state.pool + state.elders)
-        standings = [
-            Standing(member.genome, fmean(member.returns[1:] or member.returns), len(member.returns))
-            for member in members
-        ]
-        if len(state.confirmations) >= ENOUGH_CONFIRMATIONS and members[0].number == state.winner:
-            standings[0] = standings[0]._replace(fitness=fmean(state.confirmations))
-        return standings
+        return state.standings()
+
+    def _pools(self, space: ProgramSpace) -> bool:
+        return self.forecast and space.has_rules
+
+    def _scouting(self, state: Race, situation: Situation, schedule: Schedule, scout: Scout) -> list[Trial]:
+        """Mostly relays. A few whole episodes give the run a champion, and show how long a game lasts."""
+        is_due = state.steps - state.relay_steps <= _WHOLE_EPISODES * state.steps
+        is_due &= not schedule.in_first(_FIRST_EPISODE) and all(trial.turn for trial in situation.pending)
+        newcomers = scout.newcomers(int(is_due), wide=False)
+        relays = scout.relays(schedule.batch - len(newcomers), self._is_early(state, schedule))
+        state.numbered += sum(1 + len(trial.relay) for trial in relays)
+        return self._trials(state, situation, [], newcomers, closing=False) + relays
 
     def _is_early(self, state: Race, schedule: Schedule) -> bool:
         if not state.era.is_first:
@@ -204,40 +162,23 @@ class Racing(Strategy[Race]):
         share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
         return schedule.in_first(share) and not state.was_given
 
-    def _confirming(self, state: Race, situation: Situation, size: int) -> list[Trial]:
-        champion = state.by_proof(state.pool)[0]
+    def _confirming(self, state: Race, situation: Situation, champion: Member, size: int) -> list[Trial]:
         if champion.number != state.winner:
             state.winner, state.confirmations = champion.number, []
         state.confirming = state.reigning = True
         return [Trial(champion.genome, training_seed(situation.rng), champion.number) for _ in range(size)]
 
-    def _contenders(self, state: Race, situation: Situation, count: int, closing: bool) -> list[Member]:
-        """The members to play again: those with the most hope of being best, for each episode so far."""
-        if not state.pool or not count:
-            return []
-        evidence = Evidence(state.pool)
-        bar = max(evidence.bound(member, -1) for member in state.pool)
-        hopes = {member.number: evidence.bound(member, 1) - bar for member in state.pool}
-        chosen = by_proof(state.pool)[:1] if situation.rng.random() < _CHAMPION_REPEATS else []
-        chosen = [
-            m for m in state.pool if m.number == state.incumbent and len(m.returns) < PROOF_EPISODES
-        ] or chosen
-        planned = Counter([trial.member for trial in situation.pending] + [m.number for m in chosen])
-        while len(chosen) < count:
-            best = max(
-                state.pool, key=lambda m: (hopes[m.number] + 1e-9) / (len(m.returns) + 2 * planned[m.number])
-            )
-            # Where returns never vary, a third episode has nothing to add.
-            if hopes[best.number] <= 0 and len(best.returns) > 1 and not closing:
-                break
-            planned[best.number] += 1
-            chosen.append(best)
-        return chosen
-
-    def _newcomers(self, state: Race, situation: Situation, count: int, exploring: bool) -> list[Genome]:
+    def _newcomers(
+        self, state: Race, situation: Situation, count: int, exploring: bool, scout: Scout | None
+    ) -> list[Genome]:
         breeder = Breeder(situation, state.pool, state.probe if self.screen else Probe())
         pending = {trial.genome for trial in situation.pending}
         given = [genome for genome in state.given if genome not in pending][:count]
+        if scout:
+            # The rest do not depend on the forecast, which can be wrong about a whole game.
+            is_seeding = exploring or len(state.pool) < min(_SEEDED_POOL, self.pool)
+            guided = sum(is_seeding or situation.rng.random() > _UNGUIDED for _ in range(count - len(given)))
+            given += scout.newcomers(guided, wide=exploring and not state.relay_steps)
         # While all returns are alike there is nothing to build on.
         blank = len({fmean(member.returns) for member in state.pool}) == 1 and len(state.pool) > 1
         sketching = 1.0 if exploring else 0.5 if blank else 0.08
@@ -264,7 +205,7 @@ class Racing(Strategy[Race]):
         seeds = Seeds(state.pool, situation, paired=self.pair and len(state.starts) > 1)
         cutoffs = Cutoffs(state.pool, state.history, self.leniency) if self.stop_early and newcomers else None
         patience = state.history.patience if self.stop_early else None
-        trials = []
+        spared, trials = cutoffs.spared if cutoffs else (), []
         for member in contenders:
             # A stall may hide a late penalty, so only a member that has been seen to finish is cut for one.
             wait = 2 * patience if patience and member.has_finished and not closing else None
@@ -274,5 +215,5 @@ class Racing(Strategy[Race]):
             state.numbered += 1
             seed = seeds.for_newcomer()
             limits = cutoffs.on_seed(seed) if cutoffs else ()
-            trials.append(Trial(genome, seed, -state.numbered, limits, patience, rows * filling))
+            trials.append(Trial(genome, seed, -state.numbered, limits, patience, rows * filling, spared))
         return trials

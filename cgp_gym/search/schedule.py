@@ -4,6 +4,9 @@ from cgp_gym.search.eras import Era
 from cgp_gym.search.strategy import Situation
 
 ENOUGH_CONFIRMATIONS = 3
+# Scouting takes half of a budget that would pay for this many episodes, and leaves at least these steps.
+_EVEN_EPISODES, _LEFT_BY_SCOUTS = 250, 10_000
+_CLOSING_EPISODES = 5
 
 
 class Schedule:
@@ -20,7 +23,8 @@ class Schedule:
         self._total = self._spent + self._left
         # A new budget gets a final race in proportion to itself, however much was spent before it.
         self._budget = min(self._total, situation.budget or self._total)
-        self._in_play = len(situation.pending) * self._cost
+        self._pending = len(situation.pending)
+        self._in_play = self._pending * self._cost
         # Small budgets need many small batches: each one is bred without the results of the last.
         self.batch = batch or min(max(int(self._total / self._cost / 80), 2), 8)
 
@@ -35,15 +39,25 @@ class Schedule:
     def in_last(self, share: float) -> bool:
         return self._left - self._in_play / 2 <= share * self._budget
 
+    def time_to_scout(self, most: float) -> bool:
+        """Whether to play short turns. They are worth more, the fewer whole episodes the budget pays for."""
+        share = min(most, self._cost / (self._cost + self._total / _EVEN_EPISODES))
+        return self._in_steps and self.in_first(share) and self._left > _LEFT_BY_SCOUTS
+
+    def closing(self, final: float) -> float:
+        """The final race's share, which long episodes may double."""
+        return min(max(final, _CLOSING_EPISODES * self._cost / self._budget), 2 * final)
+
     def can_repeat(self, era: Era) -> bool:
         """Whether a new pool could have most of what this one has had."""
         return self._left >= 0.6 * (self._spent - (era.steps if self._in_steps else era.episodes))
 
-    def time_to_confirm(self, final: float) -> bool:
-        """Whether what is left should go to the winner of the final race alone."""
-        least = ENOUGH_CONFIRMATIONS * self._cost
+    def time_to_confirm(self, final: float, length: float | None = None) -> bool:
+        """Whether what is left should go to the final race's winner alone, whose episodes have `length`."""
+        cost = length if length and self._in_steps else self._cost
+        least = ENOUGH_CONFIRMATIONS * cost
         if least <= final * self._budget / 3:
             return self._left - self._in_play / 2 <= final * self._budget / 3
         # A small budget gives more than its share, up to a tenth, for a fitness that is not flattered.
         affordable = final > 0 and least <= self._budget / 10
-        return affordable and self._left - self._in_play <= least + self.batch * self._cost
+        return affordable and self._left <= least + (self._pending + self.batch) * cost

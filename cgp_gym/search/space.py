@@ -5,14 +5,14 @@ from random import Random
 from numpy.typing import ArrayLike
 
 from cgp_gym.basics.arrays import Floats, Rows
-from cgp_gym.program.actions import Behaviour
+from cgp_gym.program.actions import Behaviour, Joystick
 from cgp_gym.program.genome import Genome, compact, constants_of, with_constants
 from cgp_gym.program.wiring import Wiring
-from cgp_gym.search import edits
+from cgp_gym.search import edits, rules
 from cgp_gym.search.draft import Draft
 from cgp_gym.search.genes import Genes
 
-_ANOTHER_EDIT = 0.25
+_ANOTHER_EDIT, _BORROWED, _FREE_EDIT = 0.25, 0.1, 0.06
 
 
 class ProgramSpace:
@@ -22,12 +22,19 @@ class ProgramSpace:
         settings: The user's `ScalarProgram` or `MixedProgram`.
         input_names: The columns of an outcome's `inputs`.
         can_replay: Whether outcomes can hold inputs, for `outputs` and `behaviour`.
+        has_rules: Whether `rule` and `revised` apply, which takes a joystick and the usual functions.
     """
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.settings, self.genes = wiring, wiring.kind, Genes(wiring)
         self.input_names, self.can_replay = wiring.senses.names, wiring.kind.replays
         self._edits = [edit for edit in edits.EDITS.values() if edit.suits(self.genes)]
+        self._revisions = [edit for edit in edits.REVISIONS.values() if edit.suits(self.genes)]
+        self.has_rules = (
+            self.can_replay
+            and isinstance(wiring.actions, Joystick)
+            and {*self.genes.functions} >= rules.FUNCTIONS
+        )
 
     def compact(self, genome: Genome) -> Genome:
         """The same program with only its active nodes."""
@@ -44,6 +51,24 @@ class ProgramSpace:
         draft = Draft(genome, self.genes, rng, rows)
         while True:
             rng.choices(self._edits, [edit.weight for edit in self._edits])[0].apply(draft)
+            if not draft.chance(_ANOTHER_EDIT):
+                return draft.finished()
+
+    def rule(self, rng: Random, rows: Rows | None = None) -> Genome:
+        """A random program with a move for each stick, a trigger for the button, and perhaps a reflex."""
+        draft = Draft(Genome((), ()), self.genes, rng, rows)
+        rules.new_rule(draft)
+        return draft.finished()
+
+    def revised(self, genome: Genome, donor: Genome, rng: Random, rows: Rows | None = None) -> Genome:
+        """Like `edited`, mostly with edits that keep a rule's shape. It may take an output from the donor."""
+        draft = Draft(genome, self.genes, rng, rows)
+        while True:
+            if draft.chance(_BORROWED):
+                edits.graft(draft, donor, whole=True)
+            else:
+                table = self._edits if draft.chance(_FREE_EDIT) else self._revisions
+                rng.choices(table, [edit.weight for edit in table])[0].apply(draft)
             if not draft.chance(_ANOTHER_EDIT):
                 return draft.finished()
 

@@ -24,11 +24,13 @@ class History:
     longest_wait: int = 0
     ever_gained: bool = False
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Outcome, is_whole: bool = True) -> None:
         waits = np.diff(np.flatnonzero(outcome.rewards), prepend=-1)
+        # A wait that several programs shared shows only that rewards do come.
+        waits = waits if is_whole else waits.clip(max=1)
         self.longest_wait = max(self.longest_wait, int(waits.max(initial=0)))
         self.ever_gained |= bool((outcome.rewards > 0).any())
-        if outcome.ending != "dropped":
+        if is_whole and outcome.ending != "dropped":
             self.curves = [*self.curves, curve_of(outcome)][-_KEPT_EPISODES:]
             self.lengths = [*self.lengths, outcome.steps][-_KEPT_EPISODES:]
 
@@ -65,6 +67,18 @@ class Cutoffs:
             slope = so_far @ final / (so_far @ so_far)
             if slope > 0:
                 self._limits[k] = median[k] - leniency * np.std(final - slope * so_far) / slope
+
+    @property
+    def spared(self) -> tuple[int, ...]:
+        """For each cutoff, the lives that members have mostly lost by then, and at least their first.
+
+        A careful program is behind early on, and makes up for it by lasting longer.
+        """
+        used = np.isfinite(self._limits)
+        if not used.any():
+            return ()
+        lost = np.median([member.lives_lost for member in self._pool], axis=0)
+        return tuple(np.ceil(np.maximum(lost, min(lost[-1], 1)))[used].astype(int).tolist())
 
     def on_seed(self, seed: int) -> tuple[tuple[int, float], ...]:
         """The cutoffs, moved by how easy members found this seed."""

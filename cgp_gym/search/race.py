@@ -1,0 +1,131 @@
+"""Racing's state, and what follows from it alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from cgp_gym.program.genome import Genome
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
+from cgp_gym.search.eras import Era
+from cgp_gym.search.ledger import Ledger
+from cgp_gym.search.pool import PROOF_EPISODES, Evidence, Member, by_proof
+from cgp_gym.search.probe import Probe
+from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS
+from cgp_gym.search.stopping import History
+from cgp_gym.search.strategy import Situation, Standing
+
+# The share of batches in which the champion plays again, whatever its rivals' claims.
+_CHAMPION_REPEATS = 0.3
+_ELDERS = 4
+
+
+@dataclass
+class Race:
+    """Racing's state. The pool is in order of rank."""
+
+    pool: list[Member] = field(default_factory=list)
+    era: Era = field(default_factory=Era)
+    # The best of earlier pools. They wait for the final race, and do not breed.
+    elders: list[Member] = field(default_factory=list)
+    probe: Probe = field(default_factory=Probe)
+    history: History = field(default_factory=History)
+    ledger: Ledger = field(default_factory=Ledger)
+    # Programs to build on that have yet to play, and whether there were any.
+    given: list[Genome] = field(default_factory=list)
+    was_given: bool = False
+    # The first of them, which is champion until another has proved better.
+    incumbent: int | None = None
+    # The member that won the last final race, and the returns of the episodes that it then played.
+    winner: int | None = None
+    confirmations: list[float] = field(default_factory=list)
+    # A new budget ends the confirming at once, and the winner's reign only when results come in.
+    confirming: bool = False
+    reigning: bool = False
+    # Fingerprints of up to two different first observations.
+    starts: list[int] = field(default_factory=list)
+    numbered: int = 0
+    batches: int = 0
+    episodes: int = 0
+    steps: int = 0
+    repeat_steps: int = 0
+    relay_steps: int = 0
+
+    def by_proof(self, members: list[Member]) -> list[Member]:
+        return by_proof(members, self.winner if self.reigning else self.incumbent)
+
+    def start_afresh(self) -> None:
+        self.elders = self.by_proof(self.elders + self.pool)[:_ELDERS]
+        self.pool, self.probe, self.history, self.incumbent = [], Probe(), History(), None
+        self.ledger = Ledger()
+        self.era = Era(self.steps, self.episodes, self.numbered)
+
+    def recall_elders(self) -> None:
+        self.pool, self.elders = Evidence(self.pool + self.elders).ranked(caution=1.0), []
+
+    def note(self, results: Sequence[tuple[Trial, Outcome]]) -> dict[int, Member]:
+        """Counts a batch, and returns the pool's members and the newcomers that have earned a rank."""
+        members = {member.number: member for member in self.pool}
+        for trial, outcome in results:
+            self.episodes += 1
+            self.steps += outcome.steps
+            self.starts = sorted({*self.starts, outcome.start})[:2]
+            self.history.add(outcome, is_whole=not trial.turn)
+            if outcome.inputs is not None:
+                self.probe.add(outcome.inputs)
+            if trial.turn:
+                self.relay_steps += outcome.steps
+                continue
+            # A newcomer's number is negative until it has played.
+            if trial.member > 0:
+                self.repeat_steps += outcome.steps
+                if trial.member in members:
+                    self.era.add(outcome.score)
+            # A child of the last pool would take over the new one.
+            elif outcome.ending != "dropped" and -trial.member > self.era.numbered:
+                members[trial.member] = Member(-trial.member, trial.genome)
+            if trial.genome in self.given:
+                if not self.pool and len(members) == 1:
+                    self.incumbent = -trial.member
+                self.given.remove(trial.genome)
+            if trial.member in members:
+                members[trial.member].add(trial.seed, outcome)
+            if self.confirming and trial.member == self.winner:
+                self.confirmations.append(outcome.score)
+        self.batches += 1
+        return members
+
+    def contenders(self, situation: Situation, count: int, closing: bool) -> list[Member]:
+        """The members to play again: those with the most hope of being best, for each episode so far."""
+        if not self.pool or not count:
+            return []
+        evidence = Evidence(self.pool)
+        bar = max(evidence.bound(member, -1) for member in self.pool)
+        hopes = {member.number: evidence.bound(member, 1) - bar for member in self.pool}
+        chosen = by_proof(self.pool)[:1] if situation.rng.random() < _CHAMPION_REPEATS else []
+        chosen = [
+            m for m in self.pool if m.number == self.incumbent and len(m.returns) < PROOF_EPISODES
+        ] or chosen
+        planned = Counter([trial.member for trial in situation.pending] + [m.number for m in chosen])
+        while len(chosen) < count:
+            best = max(
+                self.pool, key=lambda m: (hopes[m.number] + 1e-9) / (len(m.returns) + 2 * planned[m.number])
+            )
+            # Where returns never vary, a third episode has nothing to add.
+            if hopes[best.number] <= 0 and len(best.returns) > 1 and not closing:
+                break
+            planned[best.number] += 1
+            chosen.append(best)
+        return chosen
+
+    def standings(self) -> list[Standing]:
+        # A member's first episode is what got it into the pool, so it is luckier than the rest.
+        members = self.by_proof(self.pool + self.elders)
+        standings = [
+            Standing(member.genome, fmean(member.returns[1:] or member.returns), len(member.returns))
+            for member in members
+        ]
+        if len(self.confirmations) >= ENOUGH_CONFIRMATIONS and members[0].number == self.winner:
+            standings[0] = standings[0]._replace(fitness=fmean(self.confirmations))
+        return standings
