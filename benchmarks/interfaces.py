@@ -1,4 +1,4 @@
-"""Each interface's time, as a ratio to a yardstick that is timed in the same run: python benchmarks/interfaces.py
+"""The time of each interface, as a ratio to a yardstick in the same run: python benchmarks/interfaces.py
 
 Run it on an idle machine. The two sides take turns, and each time is the least of its repeats.
 """
