@@ -8,7 +8,7 @@ import pickle
 import random
 import zlib
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
@@ -52,6 +52,30 @@ def snapshot(env: Env, *, beyond_resets: bool = False) -> Snapshot:
         else:
             _walk(layer, (number,), called, frozenset(), stack, found)
     return found
+
+
+def shared_numbers(env: Env) -> list[str]:
+    """The numbers and words that its steps and resets read from classes and from modules' globals."""
+    found = []
+    for layer in numbered_layers(env):
+        kind: type = type(layer)
+        for scope, name in _shared_places(kind):
+            value = scope.get(name)
+            values = value.values() if type(value) is dict and len(value) <= _MOST_KEYS else [value]
+            found += [repr(one) for one in values if isinstance(one, _SCALARS)]
+    return found
+
+
+@cache
+def _shared_places(kind: type) -> list[tuple[Mapping[str, Any], str]]:
+    used, assigned = _reach(kind, frozenset({"step", "reset"}))
+    places: list[tuple[Mapping[str, Any], str]] = []
+    for name in used - assigned:
+        for scope in (vars(base) for base in kind.__mro__ if name in vars(base)):
+            places.append((scope, name))
+            if isinstance(method := scope[name], FunctionType):
+                places += [(method.__globals__, read) for read in method.__code__.co_names]
+    return [(scope, name) for scope, name in places if name in scope and not callable(scope[name])]
 
 
 def differing(one: Snapshot, other: Snapshot, state: Iterable[Place] = ()) -> set[Place]:

@@ -3,7 +3,8 @@
 import random
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,23 +17,21 @@ from cgp_gym.wrappers.stack import Env, layers
 # One seed for every constructor, so that a function gives learning, testing and workers the same environment.
 BUILDING_SEED = 0
 _STAND_IN = np.random.MT19937(0)
+# Whether the global streams are nobody's just now.
+_SET_ASIDE = ContextVar("set_aside", default=False)
 
 
 @contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
-    """Seeds `np.random`, `random` and, if it is loaded, torch. Afterwards each is as it was."""
+def globals_set_aside() -> Iterator[None]:
+    """Afterwards `np.random`, `random` and torch are as they were. Episodes within share the cost of that."""
     own, numpy_state = mtrand.get_bit_generator(), np.random.get_state(legacy=False)
-    python_state = random.getstate()
-    torch = getattr(sys.modules.get("torch"), "default_generator", None)
-    torch_state = torch and torch.get_state()
+    python_state, torch = random.getstate(), _torch_generator()
+    torch_state, token = torch and torch.get_state(), _SET_ASIDE.set(True)
     try:
         mtrand.set_bit_generator(_STAND_IN)
-        np.random.seed(seed % 2**32)
-        random.seed(seed)
-        if torch:
-            torch.manual_seed(seed)
         yield
     finally:
+        _SET_ASIDE.reset(token)
         mtrand.set_bit_generator(own)
         # Setting a state is slow, and a generator that was put aside has lost only a spare normal deviate.
         if numpy_state["has_gauss"] or own is _STAND_IN:
@@ -40,6 +39,25 @@ def seeded_globals(seed: int) -> Iterator[None]:
         random.setstate(python_state)
         if torch:
             torch.set_state(torch_state)
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Seeds `np.random`, `random` and, if it is loaded, torch, and leaves the caller's streams alone."""
+    with nullcontext() if _SET_ASIDE.get() else globals_set_aside():
+        token = _SET_ASIDE.set(False)
+        try:
+            np.random.seed(seed % 2**32)
+            random.seed(seed)
+            if torch := _torch_generator():
+                torch.manual_seed(seed)
+            yield
+        finally:
+            _SET_ASIDE.reset(token)
+
+
+def _torch_generator() -> Any:
+    return getattr(sys.modules.get("torch"), "default_generator", None)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
 
+from cgp_gym.envs.streams import globals_set_aside
 from cgp_gym.rollout.failure import Failure
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Rules, Trial, play_trial
@@ -105,7 +106,8 @@ class Worker:
         except BaseException as error:
             return Failure.of(error)
         started = time.perf_counter()
-        results = [self._play(order) for order in request.orders]
+        with globals_set_aside():
+            results = [self._play(order) for order in request.orders]
         return Reply(results, time.perf_counter() - started)
 
     def curtail(self, number: int, steps: int) -> None:

@@ -8,6 +8,7 @@ from typing import NoReturn, Protocol
 from cgp_gym.basics.seeds import generator
 from cgp_gym.envs import EnvSource
 from cgp_gym.envs.shipping import cannot_send
+from cgp_gym.envs.streams import globals_set_aside
 from cgp_gym.rollout.evaluator import Evaluator
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Rules, Trial
@@ -94,7 +95,8 @@ class Training:
         self._submitted = True
         while len(run.queue) <= run.strategy.lookahead and (batch := self._ask(space)):
             self._evaluator.submit(rules, batch, budget.steps_left)
-        outcomes = self._collect(run.queue[0])
+        with globals_set_aside():
+            outcomes = self._collect(run.queue[0])
         witnesses = [
             Witness.of(*pair) for pair in zip(run.queue[0], outcomes, strict=False) if pair[1].sightings
         ]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from cgp_gym.envs import EnvSource
 from cgp_gym.envs.private import generator_if_any
-from cgp_gym.envs.snapshot import Snapshot, snapshot
+from cgp_gym.envs.snapshot import Snapshot, shared_numbers, snapshot
 from cgp_gym.rollout.trial import Rules
 from cgp_gym.rollout.witness import Witness, verdict
 
@@ -15,7 +15,7 @@ _CHECK_GROWTH = 4
 class EnvImage(NamedTuple):
     """The user's environment at one moment. `generator` differs once someone has played it."""
 
-    attributes: Snapshot
+    attributes: tuple[Snapshot, list[str]]
     generator: Any
     recipe: bytes
 
@@ -23,7 +23,7 @@ class EnvImage(NamedTuple):
     def of(source: EnvSource, for_workers: bool) -> "EnvImage":
         generator = generator_if_any(source.original)
         return EnvImage(
-            snapshot(source.original, beyond_resets=True),
+            (snapshot(source.original, beyond_resets=True), shared_numbers(source.original)),
             generator and repr(generator.bit_generator.state),
             source.recipe() if for_workers else b"",
         )

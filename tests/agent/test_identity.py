@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 from dataclasses import replace
 
 import gymnasium as gym
@@ -159,6 +160,27 @@ def test_scores_do_not_outlive_a_callbacks_change(strategy):
     agent = CGPAgent(env, strategy=strategy, seed=0).learn(6_000, set_at(4_000, env.env, "late", 0.0))
     assert agent.fitness <= 40
     assert (env.steps, len(env.seeds)) == (6_000, agent.num_evaluations)
+
+
+SCALE = 1.0
+
+
+class Scaled(gym.RewardWrapper):
+    scale = 1.0
+
+    def reward(self, reward):
+        return reward * SCALE * self.scale
+
+
+@pytest.mark.parametrize("name", ["scale", "SCALE"])
+def test_scores_do_not_outlive_a_callbacks_change_to_shared_numbers(name, monkeypatch):
+    owner = Scaled if name == "scale" else sys.modules[__name__]
+
+    def shrink(local, _):
+        if local["self"].num_timesteps == 1_500:
+            monkeypatch.setattr(owner, name, 0.01)
+
+    assert CGPAgent(Scaled(Toll()), strategy="reimpl", seed=0).learn(2_500, shrink).fitness < 1
 
 
 def test_a_change_at_every_step_leaves_the_search_working():
