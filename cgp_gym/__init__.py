@@ -29,9 +29,11 @@ if TYPE_CHECKING:
     from cgp_gym.evaluation.scoring import Evaluation as Evaluation
     from cgp_gym.evaluation.scoring import IdenticalEpisodesWarning as IdenticalEpisodesWarning
     from cgp_gym.evaluation.scoring import evaluate as evaluate
+    from cgp_gym.explain.looking import look as look
     from cgp_gym.paper.mixed.kind import MixedProgram as MixedProgram
     from cgp_gym.paper.strategies import OnePlusLambda as OnePlusLambda
     from cgp_gym.paper.strategies import Tournament as Tournament
+    from cgp_gym.perception.sight import Sight as Sight
     from cgp_gym.program.functions import DEFAULT_FUNCTIONS as DEFAULT_FUNCTIONS
     from cgp_gym.program.functions import Function as Function
     from cgp_gym.program.scalar import ScalarProgram as ScalarProgram
@@ -55,12 +57,14 @@ else:
         "OnePlusLambda": "paper.strategies",
         "Racing": "search.racing",
         "ScalarProgram": "program.scalar",
+        "Sight": "perception.sight",
         "Standing": "search.strategy",
         "Strategy": "search.strategy",
         "Tournament": "paper.strategies",
         "Trial": "rollout.trial",
         "audit": "evaluation.auditing",
         "evaluate": "evaluation.scoring",
+        "look": "explain.looking",
         "make_env": "envs",
     }
     __all__ = ["__version__", *_MODULE_OF]

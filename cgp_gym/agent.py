@@ -15,10 +15,12 @@ from cgp_gym.basics.files import PathLike
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
 from cgp_gym.evaluation.scoring import warn_of_cap
 from cgp_gym.explain.graph import dot_source
+from cgp_gym.explain.looking import sight_of
 from cgp_gym.explain.notebook import notebook_views
 from cgp_gym.explain.pruning import Pruning, prune_run
 from cgp_gym.explain.watching import Clip, Watched, watch_run
 from cgp_gym.perception.features import FeatureFunction
+from cgp_gym.perception.sight import Sight
 from cgp_gym.program import languages
 from cgp_gym.program.assembling import assemble
 from cgp_gym.program.functions import Function
@@ -138,6 +140,7 @@ class CGPAgent:
         self._evaluator: Evaluator | None = None
         self._reporter: Reporter | None = None
         self._predictor: Predictor | None = None
+        self._sight: Sight | None = None
         self._warned = self._env_differs = False
         # The files that it was loaded from or has written, which a checkpoint may replace.
         self._own_files: set[Stamp] = set()
@@ -494,6 +497,13 @@ class CGPAgent:
     def program(self) -> ProgramKind:
         """The `ScalarProgram` or `MixedProgram` that says which programs are searched."""
         return self._run.program
+
+    @property
+    def sight(self) -> Sight:
+        """The inputs that its program reads, to list, draw, try on observations or give to another agent."""
+        if self._sight is None or self._sight.senses is not self._run.wiring.senses:
+            self._sight = sight_of(self._run, self._source)
+        return self._sight
 
     @property
     def budget(self) -> Budget | None:

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # `kind` only tags a record in saved files, and the runner alone builds a Task.
 UNLISTED = {"self", "kind"}
-NOT_BUILT_BY_USERS = (bench.Task, cgp_gym.Strategy)
+NOT_BUILT_BY_USERS = (bench.Task, cgp_gym.Strategy, cgp_gym.Sight)
 
 
 def row(name):

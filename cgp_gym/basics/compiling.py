@@ -1,7 +1,9 @@
 """Compiling with numba."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -22,8 +24,21 @@ def compiled(function: Definition, **options: Any) -> Definition:
     return cast(Definition, dispatcher)
 
 
+def compiled_with_folder(function: Definition) -> Definition:
+    """For a function that calls others in its folder. numba alone notices only changes to its own file."""
+    sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    dispatcher: Any = compiled(function)
+    dispatcher._cache.version = zlib.crc32(b"".join(source.read_bytes() for source in sources))
+    return cast(Definition, dispatcher)
+
+
 class _OptionalCache(FunctionCache):
     """A full disk, or another user's file, costs a compilation and not the run."""
+
+    version = 0
+
+    def _index_key(self, *arguments: Any) -> Any:
+        return (*super()._index_key(*arguments), self.version)  # type: ignore[no-untyped-call]
 
     def load_overload(self, *arguments: Any) -> Any:
         with suppress(OSError):

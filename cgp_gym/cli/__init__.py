@@ -15,6 +15,7 @@ from cgp_gym.basics.printing import SPELL_OUT
 from cgp_gym.cli.compare import compare
 from cgp_gym.cli.evaluate import evaluate
 from cgp_gym.cli.explain import explain
+from cgp_gym.cli.look import look
 from cgp_gym.cli.play import play
 from cgp_gym.cli.study import study
 from cgp_gym.cli.train import train
@@ -28,7 +29,7 @@ app = typer.Typer(
     # Laying the help out with rich would take longer than all the rest of the start.
     rich_markup_mode=None,
 )
-for command in (train, evaluate, explain, play, compare):
+for command in (look, train, evaluate, explain, play, compare):
     app.command()(command)
 app.add_typer(study, name="study")
 

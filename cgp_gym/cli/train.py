@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cgp_gym.cli.look import Merge, Player, Rename, corrected
 from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
 from cgp_gym.cli.programs import InputsFrom, open_program
 
@@ -24,6 +25,9 @@ def train(
     backend: Annotated[str, Option(help="process or ray.")] = "process",
     start_from: Annotated[Path | None, Option(help="A saved agent, or a program as text.")] = None,
     inputs_from: InputsFrom = None,
+    merge: Merge = None,
+    player: Player = None,
+    rename: Rename = None,
     sticky: Sticky = None,
     noop_max: NoopMax = None,
     epsilon_repeat: EpsilonRepeat = None,
@@ -37,6 +41,8 @@ def train(
     """Evolve a program. The same command again resumes a run that was stopped."""
     from cgp_gym.envs import Noise, make_env
     from cgp_gym.evaluation.scoring import evaluate
+    from cgp_gym.explain.looking import look
+    from cgp_gym.program.scalar import ScalarProgram
     from cgp_gym.resumable import train_resumably
 
     if inputs_from is not None and start_from is None:
@@ -46,6 +52,13 @@ def train(
         env_id, noise=noise, obs=obs, frame_skip=frame_skip, max_pool=max_pool, max_frames=max_frames
     )
     with env:
+        settings: str | ScalarProgram = program
+        if merge or player or rename:
+            if program != "auto" or start_from is not None:
+                raise ValueError("--merge, --player and --rename need --program auto, and no --start-from.")
+            # The names must be those that `look` printed, whatever noise the run has.
+            with make_env(env_id, obs=obs, frame_skip=frame_skip, max_pool=max_pool) as plain:
+                settings = ScalarProgram(sight=corrected(look(plain, seed=seed or 0), merge, player, rename))
         try:
             agent = train_resumably(
                 env,
@@ -53,7 +66,7 @@ def train(
                 total_timesteps=timesteps,
                 total_evaluations=evaluations,
                 strategy=strategy,
-                program=program,
+                program=settings,
                 seed=seed,
                 start_from=start_from and open_program(start_from, env, inputs_from),
                 n_workers=workers,
@@ -67,6 +80,6 @@ def train(
         print(f"\nSaved {out / 'agent.zip'}: seed {agent.seed}, {agent.num_timesteps:,} steps, ", end="")
         print(f"{agent.num_evaluations:,} episodes, {agent.active_nodes} active nodes.")
         if agent.lifetime_timesteps > agent.num_timesteps:
-            print(f"With the program that it started from, it cost {agent.lifetime_timesteps:,} steps.")
+            print(f"With what it started from, it cost {agent.lifetime_timesteps:,} steps.")
         if test_episodes:
             print(f"Test score: mean {evaluate(agent, env, episodes=test_episodes)}")

@@ -80,7 +80,7 @@ class SpaceRecord:
         expects_pair = self.kind == "Tuple" and len(self.members) == 2 and self.members[1].kind == "Dict"
         if is_pair and isinstance(observation[1], dict) and not expects_pair:
             raise ValueError(
-                "predict got the (observation, info) pair that reset returns. "
+                "This is the (observation, info) pair that reset returns. "
                 "Pass the observation alone: observation, info = env.reset()."
             )
         if self.first is None:

@@ -27,6 +27,7 @@ class Input(NamedTuple):
         name: What text and files call it.
         weight: How readily the search draws it; 0 is never.
         output: The output that it most likely serves, or -1.
+        sign: -1 if raising that output moves the player against the input's direction, and otherwise 1.
         thing, measure: What it is about, and what it says of that, as "ball" and "dx".
         centre, scale: Programs get `(value - centre) / scale`, and text shows the value.
     """
@@ -109,12 +110,14 @@ class Play:
         controls: The program outputs that were played on it.
         rewards, lives: What that step then gave. Lives are 0 where the environment reports none.
         starts: The rows at which episodes began.
+        stick: The outputs that are a joystick's horizontal and vertical axis, or -1.
     """
 
     controls: Floats
     rewards: Floats
     lives: Integers
     starts: Integers
+    stick: tuple[int, int] = (-1, -1)
 
 
 class Recorder(Protocol):

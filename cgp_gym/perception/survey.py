@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from cgp_gym.perception.discovery import ThingRecorder
 from cgp_gym.perception.features import FeatureFunction, feature_values
+from cgp_gym.perception.fitting.grids import GridRecorder, may_be_grid
+from cgp_gym.perception.fitting.screens import ScreenRecorder
 from cgp_gym.perception.interface import Path, Perception, Play, Recorder, member
 from cgp_gym.perception.numbers import NumberRecorder
 from cgp_gym.perception.screen import Screen, find_screen, looks_like_pictures
@@ -35,7 +36,8 @@ class Survey:
         # A name for every number says that none of them is a pixel.
         named = names is not None and len(names) == sum(sizes.values())
         screens = {path: s for path, leaf in leaves.items() if not named and (s := find_screen(leaf))}
-        self.has_screen = bool(screens)
+        grids = {path: leaf for path, leaf in leaves.items() if names is None and may_be_grid(leaf)}
+        self.has_screen = bool(screens or grids)
         count = sum(size for path, size in sizes.items() if path not in screens)
         if count > MAX_INPUTS:
             raise ValueError(
@@ -49,7 +51,7 @@ class Survey:
             )
         stem, given = "ram" if shows_ram else "obs", iter(names or ())
         for path, screen in screens.items():
-            leaf, things = leaves.pop(path), ThingRecorder(path, screen)
+            leaf, things = leaves.pop(path), ScreenRecorder(path, screen)
             fits = count + sizes[path] <= MAX_INPUTS
             table = NumberRecorder(path, _cell_names(stem, path, leaf)) if fits else None
             self._recorders[path] = (
@@ -58,6 +60,8 @@ class Survey:
         for path, leaf in leaves.items():
             own = [next(given, name) for name in _cell_names(stem, path, leaf)]
             self._recorders[path] = NumberRecorder(path, own, leaf, shows_ram and leaf.dtype == np.uint8)
+        for path, leaf in grids.items():
+            self._recorders[path] = GridRecorder(path, leaf.shape or (), self._recorders[path])
 
     def add(self, observation: Any) -> None:
         if self._features:

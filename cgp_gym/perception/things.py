@@ -1,4 +1,4 @@
-"""Inputs from pixels by colour: where the player is, and where each moving thing is from there."""
+"""Inputs from pixels by colour, which agents saved by version 0.1 read. New agents get `Sprites`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

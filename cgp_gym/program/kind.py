@@ -93,6 +93,11 @@ class ProgramKind(ABC):
         """What fits the inputs in a warm-up, for a kind whose first senses are not fitted."""
         raise NotImplementedError
 
+    @property
+    def prior_timesteps(self) -> int:
+        """The steps of play that went into these settings."""
+        return 0
+
     @abstractmethod
     def idle(self, outputs: int) -> Genome:
         """The program to play before any has been tried."""

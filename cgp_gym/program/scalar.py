@@ -10,6 +10,7 @@ from gymnasium import spaces
 from cgp_gym.basics.arrays import Floats, Rows
 from cgp_gym.perception.features import FeatureFunction
 from cgp_gym.perception.senses import Senses
+from cgp_gym.perception.sight import Sight
 from cgp_gym.perception.survey import Survey
 from cgp_gym.program.actions import Decoder, choose_decoder
 from cgp_gym.program.exporting import export_formulas
@@ -43,6 +44,7 @@ class ScalarProgram(ProgramKind):
         action_names: A name for each action of a Discrete space, or for each element of any other.
         features: A function from an observation to numbers, in a sequence or a dict of names. It replaces
             the built-in inputs. Files hold no code, so pass it to `load` again.
+        sight: Inputs to learn with in place of a warm-up, from `look` or from another agent's `sight`.
     """
 
     replays: ClassVar[bool] = True
@@ -54,6 +56,7 @@ class ScalarProgram(ProgramKind):
     input_names: Sequence[str] | None = None
     action_names: Sequence[str] | None = None
     features: FeatureFunction | None = field(default=None, compare=False)
+    sight: Sight | None = None
 
     def __post_init__(self) -> None:
         if self.functions is not None:
@@ -65,6 +68,18 @@ class ScalarProgram(ProgramKind):
                 object.__setattr__(self, setting, distinct_names(setting, names))
         if self.features is not None and not callable(self.features):
             raise ValueError(f"features must be a function of the observation, but got {self.features!r}.")
+        if self.sight is not None:
+            self._check_sight(self.sight)
+
+    def _check_sight(self, sight: Sight) -> None:
+        if not isinstance(sight, Sight):
+            raise ValueError(f"sight must come from look(env) or agent.sight, but got {sight!r}.")
+        given = {one.name for one in sight.senses.inputs}
+        if sight.senses.features != self.features or not given.issuperset(self.input_names or ()):
+            raise ValueError(
+                "The sight was fitted with other `features` or `input_names`. "
+                "Pass the same ones to both, as in look(env, program=ScalarProgram(input_names=...))."
+            )
 
     @cached_property
     def table(self) -> Mapping[str, Function]:
@@ -76,14 +91,24 @@ class ScalarProgram(ProgramKind):
         return [one if isinstance(one, str) else one.name for one in functions]
 
     def decoder(self, space: spaces.Space[Any], meanings: Sequence[str] | None) -> Decoder:
-        return choose_decoder(space, meanings, self.actions, self.action_names)
+        decoder = choose_decoder(space, meanings, self.actions, self.action_names)
+        if self.sight:
+            self.sight.check_outputs(decoder.names)
+        return decoder
 
     def first_senses(self, space: spaces.Space[Any], shows_ram: bool) -> Senses:
+        if self.sight:
+            self.sight.check_observations(space)
+            return self.sight.senses
         self.survey(space, shows_ram)
         return Senses((), self.features, fitted=False)
 
     def survey(self, space: spaces.Space[Any], shows_ram: bool) -> Survey:
         return Survey(space, self.features, self.input_names, shows_ram)
+
+    @property
+    def prior_timesteps(self) -> int:
+        return self.sight.timesteps if self.sight else 0
 
     def idle(self, outputs: int) -> Genome:
         return Genome((Node("constant", SILENT, 0.0),), (0,) * outputs)
@@ -112,7 +137,13 @@ class ScalarProgram(ProgramKind):
 
     def saved(self) -> dict[str, Any]:
         functions = [one if isinstance(one, str) else _described(one) for one in self.functions or ()] or None
-        return super().saved() | {"functions": functions, "features": self.features is not None}
+        # A sight's tables are saved as the run's inputs, which leaves the steps that it took.
+        sight = self.sight.timesteps if self.sight else None
+        return super().saved() | {
+            "functions": functions,
+            "features": self.features is not None,
+            "sight": sight,
+        }
 
     @classmethod
     def restored(
@@ -136,7 +167,7 @@ class ScalarProgram(ProgramKind):
         listed = saved["functions"] and [
             n if isinstance(n, str) else given[n["name"]] for n in saved["functions"]
         ]
-        settings = saved | {"functions": listed, "features": features}
+        settings = saved | {"functions": listed, "features": features, "sight": None}
         return super().restored(settings, None if saved["features"] else features, None)
 
 

@@ -1,5 +1,6 @@
 """Random play that shows what the observations are like, before any program can read them."""
 
+from collections.abc import Callable
 from random import Random
 from typing import Any
 
@@ -14,17 +15,23 @@ from cgp_gym.rollout.episode import play
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.wrappers.stack import Env
 
-_SCREEN_STEPS, _SCREEN_SHARE = 2_400, 0.1
+SCREEN_STEPS, _SCREEN_SHARE = 2_400, 0.1
 _VECTOR_STEPS, _VECTOR_SHARE = 2_000, 0.02
 # Held actions get further than jitter does, and show what they move.
 _MEAN_HOLD = 6
 
 
 def warm_up(
-    env: Env, survey: Survey, decoder: Decoder, rng: Random, steps_left: int | None, episodes_left: int | None
+    env: Env,
+    survey: Survey,
+    decoder: Decoder,
+    rng: Random,
+    steps_left: int | None,
+    episodes_left: int | None,
+    watch: Callable[[int, Any], None] | None = None,
 ) -> tuple[Senses, list[Outcome]]:
     """The inputs that the survey fits to random play, and the episodes that this took out of the budget."""
-    most, share = (_SCREEN_STEPS, _SCREEN_SHARE) if survey.has_screen else (_VECTOR_STEPS, _VECTOR_SHARE)
+    most, share = (SCREEN_STEPS, _SCREEN_SHARE) if survey.has_screen else (_VECTOR_STEPS, _VECTOR_SHARE)
     steps = (
         most
         if steps_left is None
@@ -32,7 +39,7 @@ def warm_up(
     )
     episodes = most if episodes_left is None else max(1, int(share * episodes_left))
     outputs = np.zeros(len(decoder.names))
-    controls = []
+    controls: list[Any] = []
 
     def act(observation: Any) -> Any:
         nonlocal outputs
@@ -42,6 +49,8 @@ def warm_up(
                 [rng.randint(-1, 1) if joystick else rng.uniform(-1, 1) for _ in outputs], float
             )
         survey.add(observation)
+        if watch:
+            watch(len(controls), observation)
         controls.append(outputs)
         return decoder.decode(outputs)
 
@@ -53,4 +62,6 @@ def warm_up(
     rewards = np.concatenate([outcome.rewards for outcome in outcomes])
     lives = np.concatenate([outcome.lives for outcome in outcomes if outcome.lives is not None])
     starts = np.cumsum([0] + [outcome.steps for outcome in outcomes[:-1]])
-    return survey.senses(Play(np.array(controls), rewards, lives, starts)), outcomes
+    axes = decoder.names if isinstance(decoder, Joystick) else ()
+    across, down = (axes.index(axis) if axis in axes else -1 for axis in ("horizontal", "vertical"))
+    return survey.senses(Play(np.array(controls), rewards, lives, starts, (across, down))), outcomes

@@ -7,6 +7,8 @@ from cgp_gym.paper.mixed.planes import Planes
 from cgp_gym.paper.strategies import OnePlusLambda, Tournament
 from cgp_gym.perception.interface import Perception
 from cgp_gym.perception.numbers import Categories, Numbers
+from cgp_gym.perception.objects.grids import Grid
+from cgp_gym.perception.objects.sprites import Sprites
 from cgp_gym.perception.things import Things
 from cgp_gym.program.kind import ProgramKind
 from cgp_gym.program.scalar import ScalarProgram
@@ -20,7 +22,7 @@ STRATEGIES: dict[str, Strategy[Any]] = {
     "tourn": Tournament(),
 }
 PROGRAMS: dict[str, type[ProgramKind]] = {"auto": ScalarProgram, "wilson2018": MixedProgram}
-PERCEPTIONS: tuple[type[Perception], ...] = (Numbers, Categories, Things, Planes)
+PERCEPTIONS: tuple[type[Perception], ...] = (Numbers, Categories, Sprites, Grid, Things, Planes)
 
 
 def resolve_strategy(strategy: str | Strategy[Any]) -> Strategy[Any]:

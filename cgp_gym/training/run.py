@@ -102,7 +102,16 @@ class Run:
         wiring = first_wiring(source, program)
         spaces = SpaceRecord.of(source.env.observation_space), SpaceRecord.of(source.env.action_space)
         idle = _untested(program.idle(len(wiring.actions.names)))
-        return Run(seed, strategy, source.settings, *spaces, wiring, strategy.start([]), idle)
+        return Run(
+            seed,
+            strategy,
+            source.settings,
+            *spaces,
+            wiring,
+            strategy.start([]),
+            idle,
+            inherited_timesteps=program.prior_timesteps,
+        )
 
     @property
     def program(self) -> ProgramKind:
@@ -165,7 +174,9 @@ class Run:
     ) -> "Run":
         """A new run that starts from this one's champion, with its inputs and action decoding."""
         self.check_spaces(source)
-        for name in ("kind", "actions", "input_names", "action_names", "features") if program else ():
+        for name in (
+            ("kind", "actions", "input_names", "action_names", "features", "sight") if program else ()
+        ):
             if getattr(program, name, None) != getattr(self.program, name, None):
                 raise ValueError(
                     f"start_from keeps that agent's inputs and actions, and `program` has another {name}. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,9 +12,11 @@ from cgp_gym.envs import EnvSettings
 from cgp_gym.envs.spaces import SpaceRecord
 from cgp_gym.perception.features import FeatureFunction
 from cgp_gym.perception.senses import Senses
+from cgp_gym.perception.sight import Sight
 from cgp_gym.program.actions import DECODERS
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.kind import MissingCodeError
+from cgp_gym.program.scalar import ScalarProgram
 from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.strategy import Standing, Strategy
@@ -132,7 +134,14 @@ def run_of(table: Table, code: OwnCode) -> Run:
     program = kind.restored(settings, code.features, code.functions)
     parts = tuple(_typed(*_kind_of(part, PERCEPTIONS)) for part in Codec().decode(record.perceptions))
     senses = Senses(parts, code.features, record.fitted)
-    wiring = Wiring(program, senses, _typed(*_kind_of(record.actions, DECODERS)))
+    decoder, observations = (
+        _typed(*_kind_of(record.actions, DECODERS)),
+        _typed(SpaceRecord, record.observation_space),
+    )
+    if isinstance(program, ScalarProgram) and settings.get("sight") is not None:
+        steps = _typed(int, settings["sight"])
+        program = replace(program, sight=Sight(senses, observations, len(decoder.names), steps))
+    wiring = Wiring(program, senses, decoder)
     codec, counts, search = Codec(wiring), record.counts, record.search
     if code.to_play and not record.strategy.built_in:
         strategy, search = STRATEGIES["racing"], None
@@ -142,7 +151,7 @@ def run_of(table: Table, code: OwnCode) -> Run:
         seed=record.seed,
         strategy=strategy,
         env=_typed(EnvSettings, codec.decode(record.env)),
-        observation_space=_typed(SpaceRecord, record.observation_space),
+        observation_space=observations,
         action_space=_typed(SpaceRecord, record.action_space),
         wiring=wiring,
         search=None,

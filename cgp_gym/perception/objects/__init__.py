@@ -1,0 +1,1 @@
+"""Reading objects from a screen or a grid, in plain functions that numba compiles and exports carry."""
