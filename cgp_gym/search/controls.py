@@ -51,6 +51,12 @@ class Controls:
         """-1 if the stick moves the player the other way than this input points."""
         return self._inputs[input_address(address)].sign
 
+    def mirrored(self, address: int) -> int:
+        """The address of the same input along the other axis, or this one if there is none."""
+        one = self._inputs[input_address(address)]
+        stem, axis = (one.measure or " ")[:-1], (one.measure or " ")[-1]
+        return self._addresses.get((one.thing, stem + {"x": "y", "y": "x"}.get(axis, axis)), address)
+
     def _pointer(self, thing: str, way: str) -> Pointer | None:
         found = {output: self.find(thing, way + axis) for output, axis in self.axes.items()}
         parts = {output: address for output, address in found.items() if address is not None}

@@ -1,5 +1,6 @@
 """A genome while it is being edited: a row of active nodes only, which grows and shrinks."""
 
+from collections.abc import Callable
 from random import Random
 
 from cgp_gym.basics.arrays import Rows
@@ -53,6 +54,17 @@ class Draft:
         return self.place(
             function, *arguments, constant=sign * self.genes.between(self.rng, function, *between)
         )
+
+    def copy(self, donor: Genome, root: int, read: Callable[[int], int] = lambda address: address) -> int:
+        """Adds the donor's nodes that feed `root`, and returns its copy. `read` may change their inputs."""
+        sources = sorted(reachable(donor, [root], self.genes.table))
+        taken = [address for address in sources if address >= 0]
+        moved = {old: len(self.nodes) + k for k, old in enumerate(taken)}
+        moved |= {address: read(address) for address in sources if address < 0}
+        for old in taken:
+            function, arguments, constant = donor.nodes[old].readdressed(lambda a: moved.get(a, min(a, -1)))
+            self.place(function, *arguments, constant=constant)
+        return moved[root]
 
     def reads_input(self, address: int) -> bool:
         return min(reachable(Genome(tuple(self.nodes), ()), [address], self.genes.table)) < 0

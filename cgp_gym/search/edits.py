@@ -130,12 +130,7 @@ def graft(draft: Draft, donor: Genome, whole: bool = False) -> None:
         link, draft.before, root = None, None, donor.outputs[draft.output]
     else:
         root = draft.rng.choice(sorted(reachable(donor, donor.outputs, table)))
-    taken = sorted(a for a in reachable(donor, [root], table) if a >= 0)
-    moved = {old: len(draft.nodes) + k for k, old in enumerate(taken)}
-    for old in taken:
-        function, arguments, constant = donor.nodes[old].readdressed(lambda a: moved.get(a, min(a, -1)))
-        draft.place(function, *arguments, constant=constant)
-    draft.connect(link, moved.get(root, root))
+    draft.connect(link, draft.copy(donor, root))
 
 
 class Edit(NamedTuple):
@@ -166,6 +161,7 @@ def _sees(genes: Genes) -> bool:
 REVISIONS = {
     "move": Edit(rules.move, 22, lambda genes: bool(genes.controls.sticks)),
     "head": Edit(rules.head, 5, _sees),
+    "mirror": Edit(rules.mirror, 6, lambda genes: _sees(genes) and len(genes.controls.sticks) == 2),
     "trigger": Edit(rules.trigger, 10, lambda genes: genes.controls.button is not None),
     "add_reflex": Edit(rules.add_reflex, 10, _sees),
     "swap_reflex": Edit(rules.swap_reflex, 6, _sees),

@@ -120,5 +120,5 @@ class Forecast:
 
     def _worth(self, gains: Floats, setbacks: Floats, care: float | Floats) -> Floats:
         floor = np.log(1 / _LONG_LIFE + _FEWEST * np.exp(self._setbacks.usual))
-        worth: Floats = gains - care * np.logaddexp(setbacks, floor)
+        worth: Floats = gains - care * np.logaddexp(2 * setbacks, 2 * floor) / 2
         return worth

@@ -50,6 +50,13 @@ def head(draft: Draft) -> None:
         draft.connect(link, _along(draft, pointer, output, away))
 
 
+def mirror(draft: Draft) -> None:
+    """Makes one stick do along its axis what the other does along its own."""
+    controls, genome, draft.before = draft.genes.controls, draft.finished(), None
+    model, output = draft.rng.sample(controls.sticks, 2)
+    draft.outputs[output] = draft.copy(genome, genome.outputs[model], controls.mirrored)
+
+
 def trigger(draft: Draft) -> None:
     """Gives the button a new rhythm, or presses it only when a thing is close or in line."""
     controls, rng, draft.before = draft.genes.controls, draft.rng, None

@@ -42,6 +42,20 @@ def test_a_dropped_reflex_leaves_the_rule_as_it_was():
         assert draft.finished() == plain
 
 
+def test_a_mirrored_stick_reads_the_other_axis():
+    def program(*reads):
+        distance, *moves = (-1 - SPACE.input_names.index(name) for name in ("red_distance", *reads))
+        return Genome(tuple(Node("guard", (distance, move, move), 0.5) for move in moves), (0, 1, distance))
+
+    found = set()
+    for seed in range(8):
+        draft = Draft(program("blue_dx", "green_escape_y"), SPACE.genes, Random(seed))
+        rules.mirror(draft)
+        found.add(SPACE.behaviour(draft.finished(), ROWS).tobytes())
+    wanted = program("blue_dx", "blue_dy"), program("green_escape_x", "green_escape_y")
+    assert found == {SPACE.behaviour(genome, ROWS).tobytes() for genome in wanted}
+
+
 def test_a_reversed_stick_gets_reversed_rules():
     def headings(sign):
         space, found = joystick_space(sign), []
