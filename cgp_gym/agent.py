@@ -141,7 +141,7 @@ class CGPAgent:
         self._reporter: Reporter | None = None
         self._predictor: Predictor | None = None
         self._sight: Sight | None = None
-        self._warned = self._env_differs = False
+        self._warned = self._env_differs = self._code_differs = False
         # The files that it was loaded from or has written, which a checkpoint may replace.
         self._own_files: set[Stamp] = set()
         self.pruning: Pruning | None = None
@@ -228,7 +228,7 @@ class CGPAgent:
         except OtherEnvironmentError:
             self._env_differs = True
             raise
-        self._env_differs = False
+        self._env_differs = self._code_differs = False
         return budget
 
     def _keep(self, checkpoint: PathLike | None) -> None:
@@ -367,6 +367,7 @@ class CGPAgent:
         agent._own_files.add(stamp)
         if env is not None:
             agent.set_env(env)
+        agent._code_differs = run.has_other_code
         return agent
 
     @classmethod
@@ -469,9 +470,11 @@ class CGPAgent:
     def fitness(self) -> float:
         """The search's own estimate of the champion's return. For a test score use `evaluate`.
 
-        It is NaN before the champion has played, and when the environment is known to have changed since.
+        It is NaN before the champion has played, and when the environment or your code has changed since.
         """
         run, source = self._run, self._source
+        if self._code_differs:
+            return math.nan
         if source is not None and self._reporter is None:
             source.refresh()
             if self._env_differs or comparable_settings(run, source.settings) != run.env:

@@ -10,6 +10,7 @@ from cgp_gym.basics.checks import whole
 from cgp_gym.basics.scores import number
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.envs import EnvLike, EnvSource
+from cgp_gym.evaluation.game_score import own_score
 from cgp_gym.explain.cuts import Cut, Recording, complexity, possible_cuts, with_levels
 from cgp_gym.program.genome import Genome, compact, inputs_read
 from cgp_gym.program.wiring import Wiring
@@ -108,7 +109,8 @@ class _Episodes:
             return self.wiring.actions.decode(outputs[-1])
 
         cap = self._source.step_limit or DEFAULT_STEP_CAP
-        outcome = play(self._source.env, act, seed, cap, until - self.steps)
+        with own_score(self._source.env) as game:
+            outcome = play(game, act, seed, cap, until - self.steps)
         self.steps += outcome.steps
         self.episodes += 1
         if outcome.ending == "cut":

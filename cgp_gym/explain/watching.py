@@ -16,6 +16,7 @@ from ale_py.env import AtariEnv
 from cgp_gym.basics.checks import set_whole
 from cgp_gym.basics.seeds import test_seeds
 from cgp_gym.envs import EnvLike, EnvSource
+from cgp_gym.evaluation.game_score import own_score
 from cgp_gym.explain.overlay import Overlay
 from cgp_gym.explain.viewers import Viewer, video_file, window
 from cgp_gym.perception.interface import Frame, Perception, member
@@ -81,7 +82,7 @@ def watch_run(
         viewers = [] if video is None else [stack.enter_context(video_file(Path(video), fps))]
         if render:
             viewers.append(stack.enter_context(window(source.settings.id or "cgp_gym", fps)))
-        show = _Show(game, run, clip, viewers)
+        show = _Show(stack.enter_context(own_score(game)), run, clip, viewers)
         end = None if clip.length is None else clip.start + clip.length
         play(show, show.act, test_seeds(clip.seed, 1)[0], source.step_limit or DEFAULT_STEP_CAP, end)
         if show.steps <= clip.start:

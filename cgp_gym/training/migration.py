@@ -63,6 +63,7 @@ def migrated(old: Table) -> Table:
         "champion": {"$standing": [named(champion), fitness, episodes]},
         "programs": list(map(named, programs[:_MOST_PROGRAMS])),
         "given": [],
+        "code": None,
         "counts": counts | {"told": search.get("batches", search.get("completed"))},
         "strategy": {"name": _STRATEGIES[strategy["kind"]], "built_in": True, "settings": settings},
         "search": None,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cgp_gym.basics.checks import whole
+from cgp_gym.basics.fingerprints import code_fingerprint
 from cgp_gym.envs import EnvSettings, EnvSource
 from cgp_gym.envs.spaces import SpaceRecord
 from cgp_gym.program.genome import Genome, compact
@@ -73,6 +74,7 @@ class Run:
         told: How many it has been told of.
         inherited_timesteps: Steps spent before the counters began: by earlier calls, or by `start_from`.
         origin: A fingerprint of the program that the user gave it to start from.
+        code: A fingerprint of the user's features and functions when the budget began.
         recent: The return and length of the last episodes, for the log.
     """
 
@@ -96,6 +98,7 @@ class Run:
     recent: list[tuple[float, int]] = field(default_factory=list)
     log_folder: str | None = None
     testimony: Testimony = field(default_factory=Testimony)
+    code: str | None = None
 
     @staticmethod
     def new(source: EnvSource, strategy: Strategy[Any], program: ProgramKind, seed: int) -> "Run":
@@ -138,6 +141,10 @@ class Run:
         """Whether its episodes depend on more than its settings show."""
         return not source.is_stock_game or bool(self.program.own_code)
 
+    @property
+    def has_other_code(self) -> bool:
+        return self.code is not None and self.code != code_fingerprint(self.program.own_code)
+
     def can_go_stale(self, source: EnvSource) -> bool:
         return self.has_scores and self.rests_on_code(source)
 
@@ -157,6 +164,7 @@ class Run:
             self.forget_scores()
         self.testimony = Testimony(self.testimony.witnesses, due=0 if self.can_go_stale(source) else None)
         self.env, self.budget, self.queue = source.settings, budget, []
+        self.code = code_fingerprint(self.program.own_code)
         if reset_counters:
             self.inherited_timesteps += self.timesteps
             self.timesteps, self.evaluations, self.recent = 0, 0, []

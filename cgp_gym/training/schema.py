@@ -81,6 +81,7 @@ class RunRecord:
     programs: list[Table]
     given: list[Table]
     origin: str | None
+    code: str | None
     budget: Table | None
     counts: Counts
     recent: list[tuple[float, int]]
@@ -115,6 +116,7 @@ def record_of(run: Run) -> Table:
         programs=codec.encode(run.best_programs()),
         given=codec.encode(run.given),
         origin=run.origin,
+        code=run.code,
         budget=codec.encode(run.budget),
         counts=Counts(run.timesteps, run.evaluations, run.inherited_timesteps, run.asked, run.told),
         recent=run.recent,
@@ -159,6 +161,7 @@ def run_of(table: Table, code: OwnCode) -> Run:
         given=_typed(list[Genome], codec.decode(record.given)),
         budget=record.budget and _typed(Budget, record.budget),  # type: ignore[arg-type]
         origin=record.origin,
+        code=record.code,
         recent=record.recent,
         log_folder=record.log_folder,
         testimony=_typed(Testimony, codec.decode(record.testimony or {})),

@@ -159,3 +159,13 @@ def test_a_call_that_cannot_start_leaves_the_stopped_one(tmp_path):
 def test_an_agent_can_be_returned_from_another_process(cartpole):
     cartpole.predict(np.zeros(4))
     assert pickle.loads(pickle.dumps(cartpole)).explain() == cartpole.explain()
+
+
+def test_a_fitness_is_not_shown_for_other_features(tmp_path):
+    def features(sign):
+        return lambda o: {"side": sign * o[1]}
+
+    program = ScalarProgram(features=features(1))
+    CGPAgent(signed_cue(), program=program, seed=0).learn(1_500).save(tmp_path / "agent")
+    assert CGPAgent.load(tmp_path / "agent", features=features(1)).fitness == 20
+    assert np.isnan(CGPAgent.load(tmp_path / "agent", features=features(-1)).fitness)

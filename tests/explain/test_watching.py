@@ -1,6 +1,7 @@
 import imageio.v2 as imageio
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformReward
 from PIL import Image, ImageSequence
 
 from cgp_gym import evaluate, make_env
@@ -84,3 +85,11 @@ def test_a_refused_recording_leaves_no_file(cartpole, tmp_path, name, clip, mess
     with pytest.raises(ValueError, match=message):
         cartpole([], "angle").play(tmp_path / name, **clip)
     assert not list(tmp_path.iterdir())
+
+
+def test_playing_and_pruning_report_the_games_own_score(boxing, playing):
+    game = make_env("ALE/Boxing-v5", max_frames=1_200)
+    agent, scaled = playing(boxing, [("constant", 1)], [0, 0, 0]), TransformReward(game, lambda reward: 7.0)
+    assert agent.play(env=scaled).score == evaluate(agent, game, episodes=1).mean
+    before = (agent.prune(env, episodes=1, max_steps=1_600, verbose=0).pruning.returns_before for env in (scaled, game))
+    assert len(set(map(tuple, before))) == 1
