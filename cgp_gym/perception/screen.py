@@ -65,7 +65,9 @@ def as_bytes(image: NDArray[Any], low: float, high: float) -> Frame:
 
 def looks_like_pictures(images: NDArray[Any], surely: bool) -> bool:
     """Pictures have few levels and wide flat areas, and tables have neither. `surely` asks for both."""
-    flat = min((np.diff(images, axis=axis) == 0).mean() for axis in (1, 2)) > 0.5
+    # Bytes are seldom anything else, so a busy picture passes too.
+    least = 0.15 if images.dtype == np.uint8 else 0.5
+    flat = min((np.diff(images, axis=axis) == 0).mean() for axis in (1, 2)) > least
     few_levels = len(np.unique(images)) <= 256
     return bool(flat and few_levels if surely else flat or few_levels)
 

@@ -37,7 +37,6 @@ class Survey:
         named = names is not None and len(names) == sum(sizes.values())
         screens = {path: s for path, leaf in leaves.items() if not named and (s := find_screen(leaf))}
         grids = {path: leaf for path, leaf in leaves.items() if names is None and may_be_grid(leaf)}
-        self.has_screen = bool(screens or grids)
         count = sum(size for path, size in sizes.items() if path not in screens)
         if count > MAX_INPUTS:
             raise ValueError(
@@ -54,14 +53,21 @@ class Survey:
             leaf, things = leaves.pop(path), ScreenRecorder(path, screen)
             fits = count + sizes[path] <= MAX_INPUTS
             table = NumberRecorder(path, _cell_names(stem, path, leaf)) if fits else None
-            self._recorders[path] = (
-                things if leaf.dtype == np.uint8 else _PictureOrTable(screen, things, table)
-            )
+            is_picture = table is None and leaf.dtype == np.uint8
+            self._recorders[path] = things if is_picture else _PictureOrTable(screen, things, table)
         for path, leaf in leaves.items():
             own = [next(given, name) for name in _cell_names(stem, path, leaf)]
             self._recorders[path] = NumberRecorder(path, own, leaf, shows_ram and leaf.dtype == np.uint8)
         for path, leaf in grids.items():
             self._recorders[path] = GridRecorder(path, leaf.shape or (), self._recorders[path])
+
+    @property
+    def has_screen(self) -> bool:
+        """As far as the observations so far show."""
+        return any(
+            one.seems_picture if isinstance(one, _PictureOrTable) else not isinstance(one, NumberRecorder)
+            for one in self._recorders.values()
+        )
 
     def add(self, observation: Any) -> None:
         if self._features:
@@ -90,7 +96,7 @@ class Survey:
 
 
 class _PictureOrTable:
-    """A space of floats with two long axes may hold either, and only its values tell which."""
+    """A space with two long axes may hold either, and only its values tell which."""
 
     def __init__(self, screen: Screen, picture: Recorder, table: Recorder | None) -> None:
         self._screen, self._picture, self._table = screen, picture, table
@@ -105,8 +111,12 @@ class _PictureOrTable:
         if self._table:
             self._table.add(observed)
 
+    @property
+    def seems_picture(self) -> bool:
+        return bool(self._glimpses) and looks_like_pictures(np.array(self._glimpses), self._table is not None)
+
     def fit(self, play: Play) -> Sequence[Perception]:
-        if looks_like_pictures(np.array(self._glimpses), surely=self._table is not None):
+        if self.seems_picture:
             return self._picture.fit(play)
         if self._table is None:
             raise ValueError(

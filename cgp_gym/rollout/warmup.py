@@ -31,13 +31,6 @@ def warm_up(
     watch: Callable[[int, Any], None] | None = None,
 ) -> tuple[Senses, list[Outcome]]:
     """The inputs that the survey fits to random play, and the episodes that this took out of the budget."""
-    most, share = (SCREEN_STEPS, _SCREEN_SHARE) if survey.has_screen else (_VECTOR_STEPS, _VECTOR_SHARE)
-    steps = (
-        most
-        if steps_left is None
-        else min(most, max(int(share * steps_left), -(-min(steps_left, 1000) // 5)))
-    )
-    episodes = most if episodes_left is None else max(1, int(share * episodes_left))
     outputs = np.zeros(len(decoder.names))
     controls: list[Any] = []
 
@@ -55,13 +48,25 @@ def warm_up(
         return decoder.decode(outputs)
 
     outcomes: list[Outcome] = []
-    while steps > 0 and len(outcomes) < episodes:
-        # Half the steps at most, so that one stuck game is not all that is seen.
-        outcomes.append(play(env, act, training_seed(rng), most + 1, min(steps, most // 2), count_lives=True))
-        steps -= outcomes[-1].steps
+    while steps := _next_episode(survey.has_screen, len(controls), len(outcomes), steps_left, episodes_left):
+        outcomes.append(play(env, act, training_seed(rng), SCREEN_STEPS + 1, steps, count_lives=True))
     rewards = np.concatenate([outcome.rewards for outcome in outcomes])
     lives = np.concatenate([outcome.lives for outcome in outcomes if outcome.lives is not None])
     starts = np.cumsum([0] + [outcome.steps for outcome in outcomes[:-1]])
     axes = decoder.names if isinstance(decoder, Joystick) else ()
     across, down = (axes.index(axis) if axis in axes else -1 for axis in ("horizontal", "vertical"))
     return survey.senses(Play(np.array(controls), rewards, lives, starts, (across, down))), outcomes
+
+
+def _next_episode(
+    has_screen: bool, spent: int, played: int, steps_left: int | None, episodes_left: int | None
+) -> int:
+    """The most steps that another episode may take."""
+    most, share = (SCREEN_STEPS, _SCREEN_SHARE) if has_screen else (_VECTOR_STEPS, _VECTOR_SHARE)
+    if episodes_left is not None and played >= max(1, int(share * episodes_left)):
+        return 0
+    steps = most
+    if steps_left is not None:
+        steps = min(most, max(int(share * steps_left), -(-min(steps_left, 1000) // 5)))
+    # Half the steps at most, so that one stuck game is not all that is seen.
+    return min(max(steps - spent, 0), most // 2)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import (
+    FlattenObservation,
     FrameStackObservation,
     GrayscaleObservation,
     ResizeObservation,
@@ -110,19 +111,21 @@ def test_a_feature_function_must_return_a_steady_number_of_numbers(result):
 
 def table(shape, dtype):
     def show(side, rng):
-        cells = rng.uniform(-9, 9, shape)
-        cells[..., 0] = 18 * side - 9
+        cells = rng.uniform(0, 90, shape)
+        cells[..., 0] = 90 * side
         return cells.astype(dtype)
 
-    return Cue(spaces.Box(-9, 9, shape, dtype), show)
+    return Cue(spaces.Box(0, 90, shape, dtype), show)
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype"), [((20, 20), np.float32), ((24, 20), np.int64), ((2, 20, 20), np.float64)]
+    ("shape", "dtype"),
+    [((20, 20), np.float32), ((24, 20), np.int64), ((20, 30), np.uint8), ((2, 20, 20), np.float64)],
 )
-def test_a_table_of_readings_is_not_a_screen(shape, dtype):
-    agent = CGPAgent(table(shape, dtype), seed=0).learn(6_000)
-    assert evaluate(agent, table(shape, dtype), episodes=3).mean >= 19
+def test_a_table_of_readings_is_learned_as_its_flat_copy_is(shape, dtype):
+    envs = table(shape, dtype), FlattenObservation(table(shape, dtype))
+    agent, flat = (CGPAgent(env, seed=0).learn(2_000) for env in envs)
+    assert evaluate(agent, envs[0], episodes=3).returns == evaluate(flat, envs[1], episodes=3).returns
     assert re.search(r"obs_\d+_\d+", agent.explain())
 
 

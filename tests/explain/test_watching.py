@@ -91,5 +91,8 @@ def test_playing_and_pruning_report_the_games_own_score(boxing, playing):
     game = make_env("ALE/Boxing-v5", max_frames=1_200)
     agent, scaled = playing(boxing, [("constant", 1)], [0, 0, 0]), TransformReward(game, lambda reward: 7.0)
     assert agent.play(env=scaled).score == evaluate(agent, game, episodes=1).mean
-    before = (agent.prune(env, episodes=1, max_steps=1_600, verbose=0).pruning.returns_before for env in (scaled, game))
+    before = (
+        agent.prune(env, episodes=1, max_steps=1_600, verbose=0).pruning.returns_before
+        for env in (scaled, game)
+    )
     assert len(set(map(tuple, before))) == 1
