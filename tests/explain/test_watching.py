@@ -35,8 +35,7 @@ def test_a_gif_gives_back_its_frames(tmp_path):
 
 
 def test_the_marker_is_on_what_the_program_reads(boxing, playing, tmp_path):
-    things = boxing._run.wiring.senses.parts[0]
-    name, colour = things.things[1].name, next(p.colour for p in things.patches if p.thing == 1)
+    name, colour = next(thing for thing in boxing.sight.things if thing.startswith("black")), 0
     playing(boxing, [], [f"{name}_x"] * 3).play(tmp_path / "out.gif", length=1, scale=1)
     screen = new_game(make_env("ALE/Boxing-v5"), seeds_of_tests(0, 1)[0])
     sprite = np.argwhere(screen[30:, 10:] @ [65536, 256, 1] == colour).mean(axis=0) + np.array([30, 10])
