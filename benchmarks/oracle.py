@@ -1,4 +1,4 @@
-"""OCAtari's boxes for the player, from the console's memory. `perception.py` runs it in OCAtari's environment.
+"""OCAtari's boxes for the player, from the console's memory. `perception.py` runs it beside OCAtari.
 
 Each line that it reads is a game and its episodes, as lists of RAM states. Each line that it writes has, for
 every state, the boxes (x, y, width, height) of the objects of class Player.

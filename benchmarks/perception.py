@@ -1,4 +1,4 @@
-"""How often `look` has the player where OCAtari has it, on the Atari-57 games, and what reading a frame costs.
+"""How often `look` has the player where OCAtari has it, on the Atari-57 games, and what reading costs.
 
     python -m venv /tmp/ocatari && /tmp/ocatari/bin/pip install ocatari==2.2.1 ale-py
     python benchmarks/perception.py /tmp/ocatari/bin/python
@@ -82,7 +82,10 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--out", type=Path, default=HERE / "results/perception.json")
     arguments, results = parser.parse_args(), []
-    command, pipes = [arguments.python, "-I", HERE / "oracle.py"], dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    command, pipes = (
+        [arguments.python, "-I", HERE / "oracle.py"],
+        dict.fromkeys(("stdin", "stdout"), subprocess.PIPE),
+    )
     with subprocess.Popen(command, text=True, **pipes) as oracle:
         for seed in range(arguments.seeds):
             for env_id in SUITES["atari-57"]["envs"]:

@@ -10,7 +10,7 @@ import numpy as np
 from cgp_gym.basics.extras import import_viz
 from cgp_gym.basics.files import PathLike, write_file
 from cgp_gym.perception.interface import member
-from cgp_gym.perception.objects.boxes import BOTTOM, KEY, LEFT, Boxes
+from cgp_gym.perception.objects.boxes import BOTTOM, KEY, LEFT, PIXELS, Boxes
 from cgp_gym.perception.objects.scene import Scene
 
 _ACROSS, _FRAMES, _SIDE = 3, 6, 420
@@ -77,7 +77,8 @@ def _most_telling(frames: list[tuple[Any, Boxes]]) -> list[tuple[Any, Boxes]]:
 
 def _outline(pen: Any, font: Any, names: list[str], objects: Boxes, unit: int, size: tuple[int, int]) -> None:
     """A box round each object, and each kind's name once, clear of the other names."""
-    corners = {}
+    # The name goes to the largest.
+    corners, objects = {}, objects[objects[:, PIXELS].argsort()]
     for kind, (left, right, top, bottom) in zip(
         objects[:, KEY].tolist(), (unit * objects[:, LEFT : BOTTOM + 1]).tolist(), strict=True
     ):

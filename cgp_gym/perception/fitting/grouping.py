@@ -33,7 +33,8 @@ def find_families(pieces: Sightings, colours: int) -> Integers:
     np.fill_diagonal(share, 0)
     # A rare colour that touches two sprites, as a blend of them does, must not make them one.
     best = np.arange(colours) == (share * (1 + 1e-6 * np.argsort(np.argsort(total)))).argmax(axis=1)[:, None]
-    linked = (share >= 0.6) & (best | (share.T >= 0.3))
+    common = np.bincount(pieces.key, minlength=colours) > 0.25 * pieces.frames
+    linked = (share >= 0.6) & (best | (share.T >= 0.3) | common[:, None])
     linked[0] = linked[:, 0] = False
     families = _connected(linked)
     families[total == 0] = 0

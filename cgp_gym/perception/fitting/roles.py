@@ -137,14 +137,23 @@ class Encounters:
         return tuple(roles) or ("mover" if moves else "fixture",)
 
     def _is_backdrop(self, own: Flags) -> bool:
-        """Whether they are a crowd that moves only as the controls move the view."""
+        """Whether they move as the controls move the view, in a crowd or out of the player's rows."""
         seen = self.seen
-        counts = np.bincount(seen.frame[own], minlength=seen.frames)
-        if np.median(counts[counts > 0]) < 6:
+        counts = np.bincount(seen.frame[own])
+        if np.median(counts[counts > 0]) < 6 and not self._keeps_clear(own):
             return False
         drift, causes = self._drift(own, np.sign(seen.shift)), pushes(self.play.controls)
         products = (drift[:, :, None] * causes[:, None]).reshape(seen.frames, -1)
         return bool(np.abs(evidence(products)).max() > 4)
+
+    def _keeps_clear(self, own: Flags) -> bool:
+        """Whether they stay above or below the rows of a player that goes up and down."""
+        if not len(self.centres):
+            return False
+        top, bottom = np.quantile(self.centres[:, 1], [0.02, 0.98])
+        low, high = np.quantile(self.seen.centre[own, 1], [0.05, 0.95])
+        clear = max(top - high, low - bottom) > 2 * self.touch
+        return bool(clear and bottom - top > self.seen.stride / 2 and (self.gap[own] <= 0).mean() < 0.05)
 
     def _lead_to(
         self,
@@ -209,7 +218,7 @@ class Encounters:
             worth = 0.4
         # Scraps of scenery and sparks cannot be followed for long.
         worth *= min(1, own.sum() / max((own & self.first).sum(), 1) / 5)
-        weight = worth * min(1, 2.5 * np.count_nonzero(pixels) / seen.frames) ** 0.7
+        weight = worth * min(1, 2.5 * np.count_nonzero(pixels) / seen.frames) ** 0.5
         return Kind(
             name if roles[0] in ("mover", "fixture") else f"{name}_{roles[0]}",
             roles,
