@@ -41,12 +41,14 @@ if TYPE_CHECKING:
     from cgp_gym.search.racing import Racing as Racing
     from cgp_gym.search.strategy import Standing as Standing
     from cgp_gym.search.strategy import Strategy as Strategy
-    from cgp_gym.training.reporting import BudgetWarning as BudgetWarning
+    from cgp_gym.training.advice import BudgetWarning as BudgetWarning
+    from cgp_gym.training.advice import NothingLearnedWarning as NothingLearnedWarning
 else:
     _MODULE_OF = {
         "AlteredScoreWarning": "evaluation.scoring",
         "Audit": "evaluation.auditing",
-        "BudgetWarning": "training.reporting",
+        "BudgetWarning": "training.advice",
+        "NothingLearnedWarning": "training.advice",
         "CGPAgent": "agent",
         "DEFAULT_FUNCTIONS": "program.functions",
         "Evaluation": "evaluation.scoring",

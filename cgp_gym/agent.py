@@ -14,11 +14,13 @@ from cgp_gym.basics.checks import whole
 from cgp_gym.basics.files import PathLike
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
 from cgp_gym.evaluation.scoring import warn_of_cap
+from cgp_gym.explain.front import front_of
 from cgp_gym.explain.graph import dot_source
 from cgp_gym.explain.looking import sight_of
 from cgp_gym.explain.notebook import notebook_views
 from cgp_gym.explain.pruning import Pruning, prune_run
 from cgp_gym.explain.watching import Clip, Watched, watch_run
+from cgp_gym.imitation.course import imitating
 from cgp_gym.perception.features import FeatureFunction
 from cgp_gym.perception.sight import Sight
 from cgp_gym.program import languages
@@ -39,7 +41,7 @@ from cgp_gym.training.callbacks import Callbacks
 from cgp_gym.training.catalogue import resolve_program, resolve_strategy
 from cgp_gym.training.logs import Logger
 from cgp_gym.training.loop import Training
-from cgp_gym.training.reporting import Reporter, open_logger, warn_of_small_budget
+from cgp_gym.training.reporting import Reporter, open_logger
 from cgp_gym.training.resuming import OtherEnvironmentError, comparable_settings, resume
 from cgp_gym.training.run import Budget, Run
 from cgp_gym.training.schema import OwnCode, saved_state
@@ -173,16 +175,10 @@ class CGPAgent:
             total_evaluations: A budget in episodes instead.
             checkpoint: A file to keep up to date. Ctrl-C and SIGTERM save to it before they end the program.
         """
-        run, source = self._run, self._source
-        if source is None:
-            raise ValueError(
-                "This agent has no environment to learn on. Use CGPAgent.load(path, env) or set_env."
-            )
+        run, source = self._run, self._source_to_learn_on()
         budget = Budget.of(total_timesteps, total_evaluations)
         callbacks = Callbacks(callback, self)
         log_interval = None if log_interval is None else whole("log_interval", log_interval, 1)
-        source.refresh()
-        run.check_spaces(source)
         if self._evaluator is None:
             self._evaluator = make_evaluator(source, self.backend, self.n_workers)
         else:
@@ -207,7 +203,7 @@ class CGPAgent:
         if reporter.capped:
             warn_of_cap()
         if not self._warned and not budget.left:
-            self._warned = warn_of_small_budget(run, source)
+            self._warned = reporter.tally.warn(run, source)
         return self
 
     def _begin(
@@ -238,6 +234,38 @@ class CGPAgent:
             # Each time, as another job may have been given the same path since.
             set_aside(checkpoint, self._own_files)
             self.save(checkpoint)
+
+    def imitate(self, teacher: Any, total_timesteps: int) -> Self:
+        """Learns a program from a teacher, and returns the agent. `learn` goes on from that program.
+
+        >>> student = CGPAgent("CartPole-v1", seed=0).imitate(lambda obs: int(obs[2] + obs[3] > 0), 20_000)
+
+        Programs are fitted to what the teacher does, and would do in their place. The one kept is chosen and
+        tuned by return. An agent that has a program keeps its inputs, and that program competes in the last
+        race. The counters start again, as in `learn`. It plays in this process, and writes no log.
+
+        Args:
+            teacher: A Stable-Baselines3 model, anything else with its `predict`, an exported `Policy`, or a
+                function from an observation to an action.
+            total_timesteps: Exactly how many steps to take, the teacher's play included.
+
+        Raises:
+            ValueError: If the teacher does not fit the environment, or the program is "wilson2018". The agent
+                is then unchanged, as after any other error.
+        """
+        budget = Budget(True, whole("The budget total_timesteps", total_timesteps, 1))
+        self._run = imitating(self._run, self._source_to_learn_on(), teacher, budget)
+        self._env_differs = False
+        return self
+
+    def _source_to_learn_on(self) -> EnvSource:
+        if self._source is None:
+            raise ValueError(
+                "This agent has no environment to learn on. Use CGPAgent.load(path, env) or set_env."
+            )
+        self._source.refresh()
+        self._run.check_spaces(self._source)
+        return self._source
 
     def predict(
         self,
@@ -329,6 +357,24 @@ class CGPAgent:
         if verbose:
             print(report)
         return pruned
+
+    def front(
+        self, env: EnvLike | None = None, *, episodes: int = 10, max_steps: int = 500_000
+    ) -> list[Self]:
+        """The best program found at each size, as new agents, smallest first. This agent is unchanged.
+
+        >>> for small in agent.front(): print(small.active_nodes, small.fitness)  # doctest: +SKIP
+
+        A size is left out where a smaller program played as well, except for this agent's own size. Each
+        `fitness` comes from episodes that had no say in the choice, so it need not rise with the size.
+
+        Args:
+            env: The environment, if not the agent's own.
+            episodes: How many episodes choose the programs. As many new ones give the scores.
+            max_steps: The most steps to spend. Each new agent counts all that were spent.
+        """
+        runs = front_of(self._learned(), self._source if env is None else env, episodes, max_steps)
+        return list(map(self._sibling, runs))
 
     def save(self, path: Place) -> None:
         """Writes the program and the whole search state, to a path or an open binary file.

@@ -213,3 +213,9 @@ def test_a_typed_program_needs_its_environment_and_is_told_its_mistakes(command,
     assert "mine.txt: Line 1" in command("train MountainCar-v0 --start-from mine.txt --timesteps 9 --out run")
     (tmp_path / "mine.txt").write_text("action_1 = obs_2", "utf-16")
     assert "Save it as UTF-8" in command("play mine.txt --env CartPole-v1")
+
+
+def test_explain_plots_the_front(command):
+    assert "is a .png, .svg or .pdf" in command(f"explain {CHAMPION} --front front.txt")
+    assert "node(s) scores 500.0" in command(f"explain {CHAMPION} --front front.png --episodes 1")
+    assert Path("front.png").read_bytes().startswith(b"\x89PNG")

@@ -1,6 +1,7 @@
 """What a stack of wrappers already does, read without stepping it."""
 
 from collections.abc import Iterator, Mapping
+from enum import Enum, EnumMeta
 from typing import Any, SupportsFloat, TypeAlias
 
 import gymnasium as gym
@@ -69,6 +70,11 @@ def action_meanings(env: Env) -> tuple[str, ...] | None:
         if hasattr(layer, "get_action_meanings"):
             meanings = tuple(layer.get_action_meanings())
             return meanings if len(meanings) == env.action_space.n else None
+        if isinstance(actions := getattr(layer, "actions", None), EnumMeta):
+            # In capitals, names such as LEFT would be taken for a joystick's.
+            names = {action.value: action.name.lower() for action in list[Enum](actions)}
+            numbers = range(env.action_space.n)
+            return tuple(names[k] for k in numbers) if all(k in names for k in numbers) else None
         if isinstance(layer, gym.ActionWrapper):
             return None
     return None

@@ -18,23 +18,38 @@ def explain(
     graph: Annotated[Path | None, Option(help="Write its graph: .svg, .png, .pdf or .dot.")] = None,
     prune: Annotated[bool, Option("--prune", help="First remove what does not matter, by playing.")] = False,
     save: Annotated[Path | None, Option(help="With --prune: save the pruned agent, as a new file.")] = None,
-    episodes: Annotated[int, Option(help="With --prune: episodes that judge each removal.")] = 10,
-    max_steps: Annotated[int, Option(help="With --prune: the most steps to spend.")] = 500_000,
+    front: Annotated[
+        Path | None,
+        Option(help="Play the best program of each size, and plot their scores: .png, .svg or .pdf."),
+    ] = None,
+    episodes: Annotated[int, Option(help="With --prune or --front: episodes that judge each program.")] = 10,
+    max_steps: Annotated[
+        int, Option(help="With --prune or --front: the most steps for each to spend.")
+    ] = 500_000,
     env_id: EnvId = None,
     inputs_from: InputsFrom = None,
 ) -> None:
     """Print a program as formulas, and export it."""
     from cgp_gym.agent import CGPAgent
+    from cgp_gym.basics.scores import number
     from cgp_gym.explain import render_graph
+    from cgp_gym.explain.front_plot import check_plot, plot_front
     from cgp_gym.training.storage import save_path
 
     if save is not None and not prune:
         raise ValueError("--save writes the pruned agent. Add --prune.")
     save = None if save is None else save_path(save)
-    check_outputs(agent, python=python, graph=graph, save=save)
+    check_outputs(agent, python=python, graph=graph, save=save, front=front)
+    if front is not None:
+        check_plot(front)
     loaded = (
         open_program(agent, env_id, inputs_from) if save is None or is_text(agent) else CGPAgent.load(agent)
     )
+    smaller = [] if front is None else loaded.front(episodes=episodes, max_steps=max_steps)
+    for one in smaller:
+        print("%" if latex else "#", f"The best of {one.active_nodes} node(s) scores {number(one.fitness)}.")
+    if front is not None:
+        plot_front([(one.active_nodes, one.fitness) for one in smaller], loaded.active_nodes, front)
     if prune:
         loaded = loaded.prune(episodes=episodes, max_steps=max_steps, verbose=0)
         print("%" if latex else "#", loaded.pruning)

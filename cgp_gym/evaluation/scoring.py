@@ -14,6 +14,7 @@ from cgp_gym.basics.seeds import test_seeds
 from cgp_gym.envs import EnvLike, EnvSettings, EnvSource
 from cgp_gym.evaluation.game_score import own_score
 from cgp_gym.evaluation.policies import ActingPolicy, Actor, Policy, as_policy, check_actions
+from cgp_gym.evaluation.sameness import cause_of_sameness
 from cgp_gym.evaluation.vec_wrappers import Viewing, split_off, wrappers_to_redo
 from cgp_gym.rollout.episode import DEFAULT_STEP_CAP, play
 from cgp_gym.wrappers.stack import Env
@@ -90,11 +91,10 @@ def evaluate(policy: Policy | ActingPolicy, env: EnvLike, *, episodes: int = 20,
     with closing(EnvSource(env, reads_game_score=True)) as source:
         check_actions(policy, source.env.action_space)
         viewing = Viewing(policy, wrappers_to_redo(policy, source.env, vec_wrappers))
-        result = score(viewing, source, seeds)
+        result, cause = _explained_score(viewing, source, seeds, None)
     if result.identical:
         warnings.warn(
-            f"All {len(seeds)} episodes were identical, so they show no more than one does. If the "
-            "environment is deterministic, add noise, as in make_env(id, noise=Noise(sticky=0.25)).",
+            f"All {len(seeds)} episodes were identical, so they show no more than one does. {cause}",
             IdenticalEpisodesWarning,
             stacklevel=2,
         )
@@ -103,18 +103,28 @@ def evaluate(policy: Policy | ActingPolicy, env: EnvLike, *, episodes: int = 20,
 
 def score(policy: Policy, source: EnvSource, seeds: Sequence[int], game: Env | None = None) -> Evaluation:
     """Plays a policy that is known to fit the environment. `game` is as in `own_score`."""
-    returns, lengths, courses, capped = [], [], set(), False
+    return _explained_score(policy, source, seeds, game)[0]
+
+
+def _explained_score(
+    policy: Policy, source: EnvSource, seeds: Sequence[int], game: Env | None
+) -> tuple[Evaluation, str]:
+    """The score, and the likely cause should its episodes be identical."""
+    returns, lengths, courses, starts, capped = [], [], set(), set(), False
+    limit = source.step_limit or DEFAULT_STEP_CAP
     with own_score(source.env, game) as env:
         for seed in seeds:
             actor = Actor(policy)
-            outcome = play(env, actor, seed, source.step_limit or DEFAULT_STEP_CAP)
+            outcome = play(env, actor, seed, limit)
+            starts.add(outcome.start)
             returns.append(outcome.score)
             lengths.append(outcome.steps)
             courses.add(hash((outcome.rewards.tobytes(), np.array(actor.actions).tobytes())))
             capped |= outcome.ending == "capped"
     if capped:
         warn_of_cap()
-    return Evaluation(returns, lengths, list(seeds), len(seeds) > 1 and len(courses) == 1, source.settings)
+    result = Evaluation(returns, lengths, list(seeds), len(seeds) > 1 and len(courses) == 1, source.settings)
+    return result, cause_of_sameness(outcome, len(starts) > 1, limit)
 
 
 def warn_of_cap() -> None:

@@ -141,6 +141,12 @@ def _leaves(space: spaces.Space[Any], path: Path) -> Iterator[tuple[Path, spaces
             yield from _leaves(inner, (*path, key))
     elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         yield path, space
+    elif path and isinstance(path[0], str):
+        raise ValueError(
+            f"The observation's {path[0]!r} holds a {type(space).__name__}, and programs read only numbers. "
+            "Leave it out with gymnasium.wrappers.FilterObservation(env, keys_to_keep), or turn observations "
+            "into numbers with ScalarProgram(features=your_function)."
+        )
     else:
         raise ValueError(
             f"The observation space {space} is not supported. Use Box, Discrete, MultiDiscrete, MultiBinary, "

@@ -19,9 +19,11 @@ from cgp_gym.search.strategy import Situation
 from cgp_gym.training.interrupts import Interrupts
 from cgp_gym.training.oversight import EnvImage, WorkerCheck
 from cgp_gym.training.run import Budget, Run
+from cgp_gym.training.sizes import with_standings
 
 CHECKPOINT_SECONDS = 10.0
 _RECENT_EPISODES = 100
+_ARCHIVED = 16
 
 
 class Watcher(Protocol):
@@ -226,7 +228,8 @@ class Training:
             run.strategy.tell(run.search, results, space)
             run.told += 1
         if standings := run.strategy.standings(run.search):
-            run.champion = standings[0]._replace(genome=space.compact(standings[0].genome))
+            best = [one._replace(genome=space.compact(one.genome)) for one in standings[:_ARCHIVED]]
+            run.champion, run.sizes = best[0], with_standings(run.sizes, best)
 
     def _count(self, outcomes: list[Outcome]) -> None:
         run, steps = self._run, sum(outcome.steps for outcome in outcomes)

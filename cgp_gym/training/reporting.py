@@ -1,9 +1,7 @@
-"""What a `learn` call shows while it runs: callbacks, log records, the progress bar and advice."""
+"""What a `learn` call shows while it runs: callbacks, log records and the progress bar."""
 
-import math
 import textwrap
 import time
-import warnings
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -13,22 +11,15 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from cgp_gym.envs import EnvSource
 from cgp_gym.program.genome import Genome, compact
 from cgp_gym.program.listing import listing_of
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.text.plain import plain_text
+from cgp_gym.training.advice import Tally
 from cgp_gym.training.callbacks import Callbacks
 from cgp_gym.training.curves import can_go_on, run_folder
 from cgp_gym.training.logs import Logger
 from cgp_gym.training.run import Budget, Run
-
-_FEW_GENERATIONS = 15
-_USEFUL_EPISODES = 2_000
-
-
-class BudgetWarning(UserWarning):
-    """The budget was too small for evolution to get going."""
 
 
 class Reporter:
@@ -37,7 +28,7 @@ class Reporter:
     def __init__(
         self, run: Run, budget: Budget, callbacks: Callbacks, logger: Any, log_interval: int | None, bar: bool
     ) -> None:
-        self.replayed_steps = 0
+        self.replayed_steps, self.tally = 0, Tally()
         self.capped, self.has_callbacks = False, bool(callbacks)
         self._run, self._budget, self._callbacks, self._logger = run, budget, callbacks, logger
         self._log_interval, self._batches = log_interval, 0
@@ -60,6 +51,8 @@ class Reporter:
 
     def on_episode(self, outcome: Outcome) -> None:
         self.capped |= outcome.ending == "capped"
+        if self._run.wiring.senses.fitted:
+            self.tally.add(outcome)
         self.progress.advance(self._task, outcome.steps if self._budget.in_steps else 1)
 
     def before_commit(self, outcomes: Sequence[Outcome]) -> bool:
@@ -136,24 +129,3 @@ def diversity(run: Run) -> float:
         nodes = [(n.function, n.parameter, *(min(a, 0) for a in n.arguments)) for n in genome.nodes]
         parts.append({*nodes, *((k, a if a < 0 else nodes[a]) for k, a in enumerate(genome.outputs))})
     return fmean([1 - len(a & b) / len(a | b) for a, b in combinations(parts, 2)] or [0.0])
-
-
-def warn_of_small_budget(run: Run, source: EnvSource) -> bool:
-    """Says so if evolution had hardly begun, and returns whether it did."""
-    generations = run.told
-    solved = source.reward_threshold is not None and run.champion.fitness >= source.reward_threshold
-    if generations >= _FEW_GENERATIONS or solved:
-        return False
-    length = fmean(length for _, length in run.recent) if run.recent else max(run.timesteps, 500)
-    enough = _USEFUL_EPISODES * length
-    enough = round(enough, -int(math.log10(enough)))
-    endless = source.step_limit is None and run.timesteps > 500 * run.evaluations
-    limit = " Or shorten its episodes, which have no limit, with gymnasium.wrappers.TimeLimit." * endless
-    warnings.warn(
-        f"The budget ended after {generations} generation(s) and {run.evaluations} episode(s), too few for "
-        f"evolution to find much. A budget that would serve here is about {enough:,.0f} timesteps, or "
-        f"{_USEFUL_EPISODES:,} evaluations.{limit}",
-        BudgetWarning,
-        stacklevel=3,
-    )
-    return True

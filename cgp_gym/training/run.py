@@ -76,6 +76,7 @@ class Run:
         origin: A fingerprint of the program that the user gave it to start from.
         code: A fingerprint of the user's features and functions when the budget began.
         recent: The return and length of the last episodes, for the log.
+        sizes: The best programs found at each size, compact.
     """
 
     seed: int
@@ -99,6 +100,7 @@ class Run:
     log_folder: str | None = None
     testimony: Testimony = field(default_factory=Testimony)
     code: str | None = None
+    sizes: list[Standing] = field(default_factory=list)
 
     @staticmethod
     def new(source: EnvSource, strategy: Strategy[Any], program: ProgramKind, seed: int) -> "Run":
@@ -211,7 +213,7 @@ class Run:
     def restart_from(self, programs: Sequence[Genome]) -> None:
         """Forgets the population and its scores, and builds on these programs. The first is the champion."""
         self.given = [compact(genome, self.wiring.functions) for genome in programs]
-        self.search, self.queue = self.strategy.start(list(self.given)), []
+        self.search, self.queue, self.sizes = self.strategy.start(list(self.given)), [], []
         self.testimony = replace(self.testimony, witnesses=(), due=None, partly=False)
         self.champion = _untested(
             self.given[0] if programs else self.program.idle(len(self.wiring.actions.names))

@@ -89,6 +89,7 @@ class RunRecord:
     strategy: StrategyRecord
     search: SearchRecord | None
     testimony: Table | None = None
+    sizes: list[Table] | None = None
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,7 @@ def record_of(run: Run) -> Table:
         recent=run.recent,
         log_folder=run.log_folder,
         testimony=codec.encode(run.testimony),
+        sizes=codec.encode(run.sizes),
         strategy=describe_strategy(run.strategy),
         search=SearchRecord(
             run.strategy.state_format, list(senses.names), saved_state(run), codec.encode(run.queue)
@@ -165,6 +167,7 @@ def run_of(table: Table, code: OwnCode) -> Run:
         recent=record.recent,
         log_folder=record.log_folder,
         testimony=_typed(Testimony, codec.decode(record.testimony or {})),
+        sizes=_typed(list[Standing], codec.decode(record.sizes or [])),
         **vars(counts),
     )
     if search and (search.format, tuple(search.inputs)) == (strategy.state_format, senses.names):
