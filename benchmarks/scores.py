@@ -27,6 +27,8 @@ EXPERIMENTS = {
         "agents": {
             "cgp": {},
             "blind": {},
+            "no_forecast": {"base": "cgp", "strategy": {"forecast": False}},
+            "no_scouting": {"base": "cgp", "strategy": {"scout": 0}},
             "no_racing": {"base": "tourn"},
             "no_joystick": {"base": "cgp", "program": {"actions": "argmax"}},
         },

@@ -99,8 +99,10 @@ class Ledger:
         return self.lens, self.traits
 
     def forget(self, ranked: Sequence[Entry], spared: Collection[Genome]) -> None:
-        """Keeps memory and time flat, by dropping the least played of the entries outside the best."""
-        spare = [entry for entry in ranked[MOST_ENTRIES // 4 :] if entry.genome not in spared]
+        """Keeps memory and time flat, by dropping the least played of those neither best nor newest."""
+        safe = [*ranked[: MOST_ENTRIES // 4], *self.entries[-MOST_ENTRIES // 4 :]]
+        genomes = {*spared, *(entry.genome for entry in safe)}
+        spare = [entry for entry in ranked if entry.genome not in genomes]
         surplus = max(len(self.entries) - MOST_ENTRIES, 0)
         dropped = {id(entry) for entry in sorted(spare, key=lambda entry: sum(entry.steps))[:surplus]}
         kept = [index for index, entry in enumerate(self.entries) if id(entry) not in dropped]

@@ -19,7 +19,7 @@ PROOF_EPISODES = 3
 # What a node costs, in standard deviations of one episode's return.
 _NODE_COST = 0.012
 # A forecast counts as this many episodes at most.
-_FORECAST_EPISODES, _FORECASTS_FOR_A_LINE = 2, 4
+_FORECAST_EPISODES, _FORECASTS_FOR_A_LINE = 4, 4
 
 
 def curve_of(outcome: Outcome) -> list[float]:

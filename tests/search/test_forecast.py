@@ -91,7 +91,7 @@ def test_the_ledger_forgets_and_keeps_its_traits_in_step(monkeypatch):
     book.forget(Forecast(book, SPACE, ROWS).ranked, spared={wave(20)})
     kept = [entry.genome for entry in book.entries]
     assert len(kept) == 12
-    assert {wave(1), wave(20)} <= set(kept)
+    assert {wave(1), wave(20), wave(30)} <= set(kept)
     assert book.traits == pytest.approx(book.lens.traits(SPACE, kept), abs=1e-5)
 
 
