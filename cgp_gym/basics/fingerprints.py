@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -36,7 +37,7 @@ def fingerprint(value: object) -> str:
 
 
 def code_fingerprint(value: object) -> str | None:
-    """As `fingerprint`, but None for data that holds no function and nothing of the user's own classes."""
+    """As `fingerprint`, but None for plain data, in containers or in a library's dataclasses."""
     walk = _Walk(value)
     return walk.digest if walk.met_code else None
 
@@ -143,7 +144,8 @@ class _Walk:
             return [value.__func__]
         if isinstance(value, logging.Logger):
             return ()
-        self.met_code |= isinstance(value, BuiltinFunctionType | np.ufunc)
+        # Only a dataclass shows all that it holds in a record of settings.
+        self.met_code |= not is_dataclass(value)
         # Some objects cannot be pickled, such as locks and open files, and count by their class.
         with suppress(Exception):
             if "__wrapped__" in getattr(value, "__dict__", ()):

@@ -9,7 +9,7 @@ import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 
-from cgp_gym import Function, OnePlusLambda, ScalarProgram, make_env
+from cgp_gym import Function, OnePlusLambda, ScalarProgram, look, make_env
 from cgp_gym.bench import Experiment
 from cgp_gym.bench.agents.trivial import ConstantPolicy
 from cgp_gym.bench.plan import plan
@@ -44,18 +44,19 @@ def program(edit):
         lambda edit: lambda task: ConstantPolicy(edit),
         lambda edit: partial(constant, action=edit),
         lambda edit: {"base": "cgp", "strategy": strategy(edit)},
+        lambda edit: {"base": "cgp", "program": ScalarProgram(sight=look("CartPole-v1", seed=edit))},
         lambda edit: {"base": "tourn", "program": program(edit)},
         lambda edit: {"base": lambda task: ConstantPolicy(0), "helper": lambda: edit},
         lambda edit: {"base": "cgp", "program": ScalarProgram(features=lambda seen: [seen[edit]])},
     ],
 )
 def test_an_edited_agent_is_refused_for_old_seeds_and_new(agent, tmp_path):
-    first = run(tmp_path, {"mine": agent(0)})
+    first = run(tmp_path, {"mine": agent(0)}, timesteps=2_100)
     assert first[0].returns
-    assert run(tmp_path, {"mine": agent(0)}) == first
+    assert run(tmp_path, {"mine": agent(0)}, timesteps=2_100) == first
     for seeds in ([0], [1]):
-        with pytest.raises(ValueError, match=r"'mine', which has been edited|different settings"):
-            run(tmp_path, {"mine": agent(1)}, seeds=seeds)
+        with pytest.raises(ValueError, match=r"'mine', which has been edited|base is functools"):
+            run(tmp_path, {"mine": agent(1)}, timesteps=2_100, seeds=seeds)
 
 
 def test_a_file_that_the_agent_loads_counts_and_one_that_it_keeps_does_not(tmp_path):
