@@ -69,7 +69,8 @@ def likeness(first: Rows, second: Rows) -> Floats:
         squares = (x * x).sum(axis=1)[:, None] + (y * y).sum(axis=1) - 2 * dots
         product *= (1 + np.exp(-_FALL * np.sqrt(squares.clip(0)))) / 2
         linear += dots
-    return product + _LINEAR / first.shape[1] * linear
+    product += _LINEAR / first.shape[1] * linear
+    return product
 
 
 @cache
