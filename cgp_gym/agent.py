@@ -373,8 +373,11 @@ class CGPAgent:
             episodes: How many episodes choose the programs. As many new ones give the scores.
             max_steps: The most steps to spend. Each new agent counts all that were spent.
         """
-        runs = front_of(self._learned(), self._source if env is None else env, episodes, max_steps)
-        return list(map(self._sibling, runs))
+        run, source = self._learned(), self._source if env is None else EnvSource(env)
+        agents = list(map(self._sibling, front_of(run, source, episodes, max_steps)))
+        for agent in agents:
+            agent._source = source
+        return agents
 
     def save(self, path: Place) -> None:
         """Writes the program and the whole search state, to a path or an open binary file.

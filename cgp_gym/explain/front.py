@@ -9,7 +9,7 @@ import numpy as np
 from cgp_gym.basics.arrays import Rows
 from cgp_gym.basics.checks import whole
 from cgp_gym.basics.seeds import generator, training_seed
-from cgp_gym.envs import EnvLike, EnvSource
+from cgp_gym.envs import EnvSource
 from cgp_gym.explain.cuts import possible_cuts, with_levels
 from cgp_gym.program.genome import Genome, compact
 from cgp_gym.program.wiring import Wiring
@@ -27,12 +27,12 @@ _RECORDINGS, _RECORDED_STEPS = 3, 200
 _CUTS_TRIED, _MOST_CUTS = 60, 40
 
 
-def front_of(run: Run, env: EnvSource | EnvLike | None, episodes: int, max_steps: int) -> list[Run]:
+def front_of(run: Run, env: EnvSource | None, episodes: int, max_steps: int) -> list[Run]:
     """Copies of the run, smallest first. Without `env` it is rebuilt from the run's settings."""
     episodes, max_steps = whole("episodes", episodes, 1, 10_000), whole("max_steps", max_steps, 1)
     with ExitStack() as stack:
-        if not isinstance(env, EnvSource):
-            env = stack.enter_context(closing(EnvSource(run.env.make if env is None else env)))
+        if env is None:
+            env = stack.enter_context(closing(EnvSource(run.env.make)))
         env.refresh()
         run.check_spaces(env)
         arena = Arena(env.env, run.rules(env), generator(run.seed, _PURPOSE, run.lifetime_timesteps))

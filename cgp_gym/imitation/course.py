@@ -37,6 +37,8 @@ _WATCHING, _PRACTICE = 0.05, 0.035
 _RACED_BY, _POLISHED_BY, _CHOSEN_BY = 0.3, 0.72, 0.9
 # Where episodes are long, the final score takes more: room for so many, within this share of the rest.
 _SCORING_EPISODES, _MOST_SCORING = 4, 0.5
+# With room for fewer episodes, polishing leaves its steps to the first race.
+_POLISHING_EPISODES = 28
 # Recorded inputs are kept in memory, so a stage records at most so many steps and so many numbers.
 _MOST_STEPS, _MOST_NUMBERS = 15_000, 6_000_000
 _STUDENTS, _MOST_ENTRANTS, _FINALISTS = 3, 24, 3
@@ -101,7 +103,7 @@ class _Course:
 
     def _study(self, effort: int) -> list[Fit]:
         sample = sample_of(self._lessons, len(self._wiring.actions.names), self._arena.rng)
-        moves = min(math.ceil(math.sqrt(self._total) / 7), 200)
+        moves = min(math.ceil(math.sqrt(self._total) / 5), 200)
         # Sums that several threads share would differ with their number.
         with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
             self._shelf.study(Problem(self._wiring, sample), effort * moves)
@@ -144,6 +146,8 @@ class _Course:
             start + int((rest - scoring) * share / _CHOSEN_BY)
             for share in (_RACED_BY, _POLISHED_BY, _CHOSEN_BY)
         )
+        if smoothed - raced < _POLISHING_EPISODES * length:
+            raced = smoothed
         front = [(fit, self._shelf.misfit(fit)) for fit in self._shelf.front()]
         entrants = sorted(front + self._promising, key=lambda pair: pair[1] + 0.005 * pair[0].size)
         count = min(_MOST_ENTRANTS, max(2, int((raced - start) / length / 4)))

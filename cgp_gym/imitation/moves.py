@@ -109,7 +109,7 @@ def edit(fit: Fit, rng: Random) -> list[Fit]:
     return _ranked(fit, genomes)
 
 
-MOVES: dict[Move, float] = {add_term: 4, cut: 3, branch: 1.2, wrap: 0.8, edit: 0.6}
+MOVES: dict[Move, float] = {add_term: 6, cut: 5, branch: 1, wrap: 0.7, edit: 0.4}
 
 
 def _ranked(fit: Fit, genomes: Iterable[Genome | None]) -> list[Fit]:

@@ -15,7 +15,8 @@ _WORTH_A_NODE, _EXACT = 0.005, 0.002
 # Memory weighs as much as so many nodes, as it often only echoes the last action, or stands in for an input.
 _MEMORY_NODES = 20
 _CHILDREN, _TUNING_STEPS = 2, 6
-_WALK_ON = 0.55
+# The chance that the next move starts from the last one's result, even if that was not kept.
+_WALK_ON = 0.7
 
 
 class Shelf:

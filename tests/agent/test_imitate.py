@@ -189,6 +189,7 @@ def test_cuts_fill_in_the_front_of_a_typed_program():
     text = "action_1 = obs_1 + 0.01 * abs(obs_0) * obs_0"
     front = CGPAgent.from_text(text, signed_cue(), program=ScalarProgram()).front(episodes=2)
     assert (front[0].active_nodes, front[0].fitness) == (0, 20)
+    assert front[-1].front(signed_cue(length=7), episodes=1)[0].fitness == 7
 
 
 @pytest.mark.parametrize("name", ["format1-vector-finished", "format2-wilson2018-finished"])
