@@ -23,7 +23,12 @@ def boxes(game, episodes):
         hud = game == "TimePilot"
         objects = init_objects(game, hud)
         for ram in states:
-            detect_objects_ram(objects, np.array(ram, np.uint8), game, hud)
+            try:
+                detect_objects_ram(objects, np.array(ram, np.uint8), game, hud)
+            except (NameError, AttributeError, IndexError, TypeError, ValueError):
+                # Some of its readers fail on rare states. Those frames have no answer.
+                yield []
+                continue
             yield [[float(side) for side in one.xywh] for one in objects if one and one.category == "Player"]
 
 

@@ -9,7 +9,7 @@ from cgp_gym.perception.objects.boxes import PIXELS
 from cgp_gym.perception.objects.cast import Steering
 
 _STRETCH = 8
-_LEAST_STRENGTH = 3.2
+_LEAST_STRENGTH, _LEAST_SCORE = 3.2, 1.5
 _LEAST_SIGHTINGS = 20
 
 
@@ -60,7 +60,7 @@ def steered_sightings(seen: Sightings, play: Play, columns: int) -> Integers:
     for effect in effects.T:
         effect -= (np.bincount(seen.track, effect) / (lengths + 3))[seen.track]
     scale = (np.bincount(seen.track, np.log2(pixels)) / lengths / 2).astype(np.int64)[seen.track]
-    best, chosen = 0.0, np.zeros(0, np.int64)
+    best, chosen = _LEAST_SCORE, np.zeros(0, np.int64)
     for key in np.flatnonzero(active):
         own = np.flatnonzero(seen.key == key)
         for low in np.unique(scale[own]):
@@ -108,12 +108,13 @@ def _as_player(seen: Sightings, members: Integers, agreement: Floats, columns: i
         return 0.0, picks
     # Scraps of moving scenery have no steady size.
     pixels = np.median(seen.boxes[picks, PIXELS])
-    if (np.abs(np.log(seen.boxes[picks, PIXELS] / pixels)) < 0.4).mean() < 0.6:
-        return 0.0, picks
+    steady = (np.abs(np.log(seen.boxes[picks, PIXELS] / pixels)) < 0.4).mean()
     # A crowd that moves as one is scenery too, and a shot is smaller and rarer than what fires it.
     alone = np.abs(agreement[best]).sum() / np.abs(agreement).sum()
     closeness = max(agreement[best].sum(), 0) / (np.abs(agreement[best]).sum() + 1)
-    score = strength * alone * (closeness * len(picks) / seen.frames) ** 0.5 * min(pixels, 60) ** 0.15
+    score = (
+        strength * alone * (steady * closeness * len(picks) / seen.frames) ** 0.5 * min(pixels, 60) ** 0.15
+    )
     # A player that never gets anywhere is kept in the middle by the view, or has a part on either side of it.
     # Anything else that keeps its place is a display.
     place = np.abs(seen.centre[members] - [columns / 2, 0])

@@ -17,7 +17,7 @@ from cgp_gym.perception.objects.cast import NO_MAZE, Cast
 from cgp_gym.perception.objects.grids import Grid, cells_of, find_cells_compiled
 
 _LEAST_SIDE, _MOST_CHANNELS = 5, 32
-_STRIDE = 2
+_STRIDE, _TOUCH = 2, 0.6
 # A grid that is fuller than this holds no separate objects.
 _MOST_OBJECTS = 1_000
 
@@ -70,7 +70,7 @@ class GridRecorder:
         path = np.full((seen.frames, BOX_COLUMNS), -1, np.int32)
         for sightings in (seen.key == player, steered):
             path[seen.frame[sightings]] = seen.boxes[sightings]
-        met = Encounters(seen, path, play, 1)
+        met = Encounters(seen, path, play, _TOUCH)
         order = [player, *(channel for channel in range(channels) if channel != player)]
         kinds = [met.player((rows, columns))] + [
             met.kind(f"channel{channel}", own)

@@ -85,16 +85,20 @@ def find_kinds(objects: Sightings, families: Integers) -> Integers:
 
 
 def join_alike(met: Encounters, family: Integers, count: int) -> Integers:
-    """Makes one kind of those of about one size that have one role, or no role and one family of colours."""
+    """Makes one kind of those that have one role, and one family of colours or about one size.
+
+    Where play showed no role, it takes both.
+    """
     alike = np.zeros((count, count), np.bool_)
-    traits: dict[int, tuple[object, Floats]] = {}
+    traits: dict[int, tuple[str, int, Floats]] = {}
     for kind in np.unique(met.seen.key[met.seen.key > 0]).tolist():
         own = met.seen.key == kind
-        role, size = met.roles(own)[0], np.log(np.median(met.seen.size[own], axis=0) + 2)
-        group = (role, np.bincount(family[own]).argmax() if role in ("mover", "fixture") else 0)
-        for other, (other_group, other_size) in traits.items():
-            alike[kind, other] = group == other_group and np.abs(size - other_size).max() < 0.45
-        traits[kind] = group, size
+        role, colours = met.roles(own)[0], int(np.bincount(family[own]).argmax())
+        size = np.log(np.median(met.seen.size[own], axis=0) + 2)
+        for other, (its_role, its_colours, its_size) in traits.items():
+            shared = (colours == its_colours) + int(np.abs(size - its_size).max() < 0.45)
+            alike[kind, other] = role == its_role and shared > (role in ("mover", "fixture"))
+        traits[kind] = role, colours, size
     return _connected(alike)
 
 

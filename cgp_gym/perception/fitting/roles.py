@@ -216,6 +216,8 @@ class Encounters:
             worth = 0.5
         if roles == ("fixture",) and closest < 3 and not moves:
             worth = 0.4
+        if roles[0] == "enemy" and not moves:
+            worth = 0.4
         # Scraps of scenery and sparks cannot be followed for long.
         worth *= min(1, own.sum() / max((own & self.first).sum(), 1) / 5)
         weight = worth * min(1, 2.5 * np.count_nonzero(pixels) / seen.frames) ** 0.5

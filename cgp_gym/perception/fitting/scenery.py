@@ -57,12 +57,16 @@ def find_scenery(film: Film) -> Scenery:
     hidden = np.zeros((rows, KNOWN_KEYS), np.uint8)
     hidden[:, : shares.shape[2]] = shares[:, : film.columns].mean(axis=1) >= _ROW_SHARE
     # Scenery that shifts or is redrawn shows in large patches where the background has none.
-    patches = np.zeros((2, rows, KNOWN_KEYS))
+    pixels, sightings = np.zeros((2, 2, rows, KNOWN_KEYS))
     for frame in frames[::5]:
-        region, sizes = _regions(frame)
-        _count_patches(frame, background, region, (sizes[:, 0] > widest) | (sizes[:, 1] > tallest), patches)
-    small, wide = patches
-    hidden |= (wide > 3 * small) & (wide.sum(axis=0) > 3 * small.sum(axis=0)) | (wide > 20 * small + 20)
+        (region, sizes), found = _regions(frame), np.zeros_like(pixels)
+        _count_patches(frame, background, region, (sizes[:, 0] > widest) | (sizes[:, 1] > tallest), found)
+        pixels += found
+        sightings += found > 0
+    small, wide = pixels
+    mostly = (wide > 3 * small) & (wide.sum(axis=0) > 3 * small.sum(axis=0)) | (wide > 20 * small + 20)
+    # A sprite that is often in a row must not be lost to scenery of its colour that passes now and then.
+    hidden |= mostly & (2 * sightings[1] + 3 > sightings[0])
     hidden[:, 0] = 0
     hidden[items[0], usual[items]] = 0
     constancy = np.mean([(frame != background).mean() < 0.08 for frame in frames])

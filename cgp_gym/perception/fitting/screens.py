@@ -132,7 +132,7 @@ def _displays(met: Encounters, background: Bytes, hidden: Bytes) -> Bytes:
     top, bottom = np.quantile(action[:, TOP], 0.002), np.quantile(action[:, BOTTOM], 0.998)
     # Displays lie along the edges, and the action may yet spread.
     rows = np.arange(len(hidden))
-    outside = (rows < min(top, 0.2 * len(rows))) | (rows > max(bottom, 0.8 * len(rows)))
+    outside = (rows < min(top, 0.2 * len(rows))) | (rows > max(bottom, 0.75 * len(rows)))
     counts = np.zeros((2, len(rows) + 1, hidden.shape[1]))
     for edge, change in ((seen.boxes[:, TOP], 1), (seen.boxes[:, BOTTOM] + 1, -1)):
         np.add.at(counts, (met.travels.astype(np.intp), edge, seen.key), change)

@@ -105,7 +105,10 @@ def take_player(
         i = found[j, 0]
         wide = max(pieces[i, RIGHT], player[0, RIGHT]) - min(pieces[i, LEFT], player[0, LEFT])
         tall = max(pieces[i, BOTTOM], player[0, BOTTOM]) - min(pieces[i, TOP], player[0, TOP])
-        if j != best and wide < width + 4 and tall < height + 4 and 5 * found[j, 1] > found[best, 1]:
+        # A sprite that moves fast is smeared over more than its size when two frames are pooled.
+        smear = 2 * found[j, 1] > found[best, 1]
+        fits = wide < width + 4 + smear * (width // 2) and tall < height + 4 + smear * (height // 2)
+        if j != best and fits and 5 * found[j, 1] > found[best, 1]:
             absorb(player, 0, pieces, i)
             pieces[i, KEY] = -1
     return True
