@@ -20,7 +20,7 @@ _ENDLESS_STEPS = 1_000
 # A plateau is a return that so many of the first programs had, and then this share of all.
 _FIRST_EPISODES, _EARLY_MATCHES, _COMMON = 30, 2, 0.25
 # A champion is still on it within this share of the way to the best episode.
-_NEAR = 0.1
+_NEAR = 0.05
 _SHORTEST = 10
 
 
