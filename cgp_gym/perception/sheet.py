@@ -66,9 +66,13 @@ def _most_telling(frames: list[tuple[Any, Boxes]]) -> list[tuple[Any, Boxes]]:
     chosen: list[int] = []
     kinds = [set(objects[:, KEY].tolist()) for _, objects in frames]
 
-    def worth(index: int) -> tuple[float, int]:
+    def worth(index: int) -> tuple[float, int, int]:
         news = sum(0.2 ** sum(kind in kinds[other] for other in chosen) for kind in kinds[index])
-        return round(news, 1), min((abs(index - other) for other in chosen), default=0)
+        return (
+            round(news, 1),
+            min(len(kinds[index]), 3),
+            min((abs(index - other) for other in chosen), default=0),
+        )
 
     for _ in range(min(_FRAMES, len(frames))):
         chosen.append(max((index for index in range(len(frames)) if index not in chosen), key=worth))
