@@ -23,6 +23,11 @@ def follow(tmp_path, monkeypatch):
     return follow
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_page_on_perception_learns_with_its_own_names(follow):
+    assert "ball_dy" in follow("perception.md")["agent"].sight.names
+
+
 def test_the_tutorial_ends_with_a_better_rule_and_its_export(follow):
     names = follow("tutorial.md")
     exported = runpy.run_path("shop_policy.py")["Policy"]()

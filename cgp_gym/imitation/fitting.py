@@ -42,7 +42,7 @@ class Problem:
         self.functions = {name: ColumnFunction(table[name]) for name in usable}
         self.loss = loss_for(wiring.actions, sample.actions)
         varies = np.ptp(sample.inputs, axis=1) > 0
-        self.input_weights = np.array([one.weight for one in wiring.senses.inputs]) * varies
+        self.input_weights = np.array([one.weight for one in wiring.inputs]) * varies
 
     def can_fit(self, genome: Genome) -> bool:
         return all(

@@ -1,7 +1,9 @@
 """`Sight`: what an agent sees, for a person to look at, try out and correct."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -116,10 +118,10 @@ class Sight:
         return Sight(senses, self._space, self._outputs, self.timesteps, self._samples)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sight) and _same(self.senses.parts, other.senses.parts)
+        return isinstance(other, Sight) and hash(self) == hash(other)
 
     def __hash__(self) -> int:
-        return hash(self.names)
+        return _checksum(self.senses.parts)
 
     def __str__(self) -> str:
         width = max(map(len, self.things), default=0)
@@ -135,17 +137,18 @@ class Sight:
         return "\n".join(lines + [f"Inputs: {', '.join(others)}."] * bool(others))
 
     def __repr__(self) -> str:
-        return f"<Sight of {', '.join(self.things) or f'{len(self.names)} inputs'}>"
+        return f"<Sight {hash(self):08x} of {', '.join(self.things) or f'{len(self.names)} inputs'}>"
 
     def __getstate__(self) -> dict[str, Any]:
         # Workers need no pictures.
         return vars(self) | {"_samples": None, "_values": np.zeros(self.senses.width)}
 
 
-def _same(one: Any, other: Any) -> bool:
-    """Equality for dataclasses and tuples that hold arrays."""
-    if is_dataclass(one) and type(one) is type(other):
-        return all(_same(getattr(one, each.name), getattr(other, each.name)) for each in fields(one))
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return bool(np.array_equal(one, other) if isinstance(one, np.ndarray) else one == other)
+def _checksum(value: Any, start: int = 0) -> int:
+    """Of dataclasses and tuples that hold arrays. It is the same after saving, which may turn 1 into 1.0."""
+    if is_dataclass(value):
+        value = tuple(getattr(value, one.name) for one in fields(value))
+    if isinstance(value, tuple):
+        return reduce(lambda so_far, one: _checksum(one, so_far), value, zlib.crc32(b"(", start))
+    is_numeric = isinstance(value, np.ndarray | int | float)
+    return zlib.crc32(np.asarray(value, np.float64).tobytes() if is_numeric else repr(value).encode(), start)

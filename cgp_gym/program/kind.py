@@ -10,6 +10,7 @@ from gymnasium import spaces
 from cgp_gym.basics.arrays import Floats, Rows
 from cgp_gym.basics.checks import set_share, set_whole
 from cgp_gym.perception.features import FeatureFunction
+from cgp_gym.perception.interface import Input
 from cgp_gym.perception.senses import Senses
 from cgp_gym.perception.survey import Survey
 from cgp_gym.program.actions import Decoder, choose_decoder
@@ -97,6 +98,10 @@ class ProgramKind(ABC):
     def prior_timesteps(self) -> int:
         """The steps of play that went into these settings."""
         return 0
+
+    def offers(self, one: Input) -> bool:
+        """Whether the search may draw this input."""
+        return True
 
     @abstractmethod
     def idle(self, outputs: int) -> Genome:

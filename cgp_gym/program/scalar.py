@@ -9,6 +9,8 @@ from gymnasium import spaces
 
 from cgp_gym.basics.arrays import Floats, Rows
 from cgp_gym.perception.features import FeatureFunction
+from cgp_gym.perception.interface import Input
+from cgp_gym.perception.objects.measures import MEASURES
 from cgp_gym.perception.senses import Senses
 from cgp_gym.perception.sight import Sight
 from cgp_gym.perception.survey import Survey
@@ -45,6 +47,7 @@ class ScalarProgram(ProgramKind):
         features: A function from an observation to numbers, in a sequence or a dict of names. It replaces
             the built-in inputs. Files hold no code, so pass it to `load` again.
         sight: Inputs to learn with in place of a warm-up, from `look` or from another agent's `sight`.
+        measures: What the search may read of the things on a screen, such as ["dx", "dy"]. None is all.
     """
 
     replays: ClassVar[bool] = True
@@ -57,17 +60,20 @@ class ScalarProgram(ProgramKind):
     action_names: Sequence[str] | None = None
     features: FeatureFunction | None = field(default=None, compare=False)
     sight: Sight | None = None
+    measures: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.functions is not None:
             given = [self.functions] if isinstance(self.functions, str | Function) else self.functions
             object.__setattr__(self, "functions", tuple(map(_name_if_built_in, given)))
         super().__post_init__()
-        for setting in ("input_names", "action_names"):
+        for setting in ("input_names", "action_names", "measures"):
             if (names := getattr(self, setting)) is not None:
                 object.__setattr__(self, setting, distinct_names(setting, names))
         if self.features is not None and not callable(self.features):
             raise ValueError(f"features must be a function of the observation, but got {self.features!r}.")
+        if unknown := [name for name in self.measures or () if name not in MEASURES]:
+            raise ValueError(f"There is no measure {unknown[0]!r}. Choose from: {', '.join(MEASURES)}.")
         if self.sight is not None:
             self._check_sight(self.sight)
 
@@ -109,6 +115,9 @@ class ScalarProgram(ProgramKind):
     @property
     def prior_timesteps(self) -> int:
         return self.sight.timesteps if self.sight else 0
+
+    def offers(self, one: Input) -> bool:
+        return self.measures is None or one.measure not in MEASURES or one.measure in self.measures
 
     def idle(self, outputs: int) -> Genome:
         return Genome((Node("constant", SILENT, 0.0),), (0,) * outputs)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.perception.interface import Input
 from cgp_gym.perception.senses import Senses
 from cgp_gym.program.actions import Decoder
 from cgp_gym.program.genome import FunctionTable, Genome, compact
@@ -25,6 +26,16 @@ class Wiring:
     @property
     def functions(self) -> FunctionTable:
         return self.kind.table
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        """The inputs, with no weight on those that the search may not draw."""
+        inputs = [one if self.kind.offers(one) else one._replace(weight=0.0) for one in self.senses.inputs]
+        if any(one.weight for one in self.senses.inputs) and not any(one.weight for one in inputs):
+            raise ValueError(
+                'None of the chosen `measures` is of use in this environment. Add "dx" and "dy".'
+            )
+        return inputs
 
     @cached_property
     def output_labels(self) -> list[str]:

@@ -24,7 +24,7 @@ class Genes:
 
     def __init__(self, wiring: Wiring) -> None:
         self.table, self.functions = wiring.functions, list(wiring.kind.function_names)
-        self.inputs, self.recurrency = wiring.senses.inputs, wiring.kind.recurrency
+        self.inputs, self.recurrency = wiring.inputs, wiring.kind.recurrency
         self.habits = habits_for(wiring.actions, self.functions)
         self.usable_inputs = [input_address(i) for i, one in enumerate(self.inputs) if one.weight > 0]
         self.outputs, self.controls = len(wiring.actions.names), Controls(self.inputs, wiring.actions)

@@ -1,6 +1,7 @@
 """Looking, correcting what is seen, and learning, saving, exporting and watching with it."""
 
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from cgp_gym import CGPAgent, ScalarProgram, look, make_env
+from cgp_gym.bench import compare
 from cgp_gym.cli import app
 from cgp_gym.resumable import train_resumably
 from tests.perception.scenes import Labyrinth, Maze, Rain
@@ -56,6 +58,11 @@ def test_corrections_change_what_is_read_and_leave_the_original(rain):
         (lambda s: CGPAgent(Rain(), program=ScalarProgram(sight=s, actions="argmax")), "outputs"),
         (lambda s: ScalarProgram(sight=s, features=np.ravel), "other `features`"),
         (lambda s: ScalarProgram(sight="things.png"), "must come from look"),
+        (lambda s: ScalarProgram(measures=["speed"]), "no measure"),
+        (
+            lambda s: CGPAgent(Rain(), program=ScalarProgram(sight=s, measures=["route_x"])).learn(50),
+            "None of",
+        ),
         (lambda s: CGPAgent(Rain()).sight, "has not looked"),
         (lambda s: look("CartPole-v1").save("things.png"), "no things to draw"),
     ],
@@ -67,6 +74,26 @@ def test_mistakes_are_named(rain, mistake, message):
 
 def test_numbers_are_read_in_their_own_units():
     assert look("CartPole-v1").read(np.float32([1, 2, 0.125, 4]))["obs_2"] == pytest.approx(0.125)
+
+
+def test_the_search_reads_only_the_chosen_measures(rain):
+    program = ScalarProgram(sight=rain, measures=["aim_x", "risk"])
+    agent = CGPAgent(Rain(), program=program, seed=0).learn(4_000)
+    texts = [agent._sibling(agent._run.with_program(one)).explain() for one in agent._run.best_programs()]
+    read = {name for name in rain.names if any(re.search(rf"\b{name}\b", text) for text in texts)}
+    assert read
+    assert all(name.endswith(("_aim_x", "_risk")) for name in read)
+
+
+def test_a_comparison_gives_no_agent_steps_for_free(rain, tmp_path):
+    with pytest.raises(ValueError, match="outside the budget"):
+        compare(Rain, agents={"cgp": {"program": ScalarProgram(sight=rain)}}, timesteps=100, out=tmp_path)
+
+
+def test_look_shows_what_an_agent_with_that_seed_will_see(rain):
+    agent = CGPAgent(Rain(), seed=0)
+    agent.learn(24_000, lambda *_: agent.num_timesteps < 2_500)
+    assert agent.sight == rain != look(Rain(), seed=1)
 
 
 def test_an_agent_keeps_its_sight_and_counts_its_steps(rain, tmp_path):

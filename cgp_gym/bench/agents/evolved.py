@@ -25,6 +25,10 @@ def _resolve(default_strategy: str, given: Settings, source: EnvSource, timestep
         "strategy": _record(given, "strategy", default_strategy, resolve_strategy),
         "program": _record(given, "program", "auto", resolve_program),
     }
+    if settings["program"].prior_timesteps:
+        raise ValueError(
+            "A sight was fitted on steps outside the budget that all agents share. Leave `sight` out."
+        )
     # This refuses a program that cannot read the environment.
     CGPAgent(source.env, seed=0, **settings).close()
     return settings
