@@ -2,6 +2,7 @@
 
 import math
 import secrets
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -417,6 +418,12 @@ class CGPAgent:
         if env is not None:
             agent.set_env(env)
         agent._code_differs = run.has_other_code
+        if agent._code_differs:
+            warnings.warn(
+                "The code that you passed is not what this agent was saved with, so it may act differently. "
+                "Its fitness is NaN until it learns again.",
+                stacklevel=2,
+            )
         return agent
 
     @classmethod

@@ -59,6 +59,7 @@ def train(
             # The names must be those that `look` printed, whatever noise the run has.
             with make_env(env_id, obs=obs, frame_skip=frame_skip, max_pool=max_pool) as plain:
                 settings = ScalarProgram(sight=corrected(look(plain, seed=seed or 0), merge, player, rename))
+        first = start_from and open_program(start_from, env, inputs_from)
         try:
             agent = train_resumably(
                 env,
@@ -68,7 +69,7 @@ def train(
                 strategy=strategy,
                 program=settings,
                 seed=seed,
-                start_from=start_from and open_program(start_from, env, inputs_from),
+                start_from=first,
                 n_workers=workers,
                 backend=backend,
                 progress_bar=True,
@@ -81,5 +82,7 @@ def train(
         print(f"{agent.num_evaluations:,} episodes, {agent.active_nodes} active nodes.")
         if agent.lifetime_timesteps > agent.num_timesteps:
             print(f"With what it started from, it cost {agent.lifetime_timesteps:,} steps.")
+        if first and first.explain() == agent.explain():
+            print("The program is still the one that it started from: no other proved better.")
         if test_episodes:
             print(f"Test score: mean {evaluate(agent, env, episodes=test_episodes)}")

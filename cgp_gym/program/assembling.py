@@ -1,17 +1,19 @@
 """From a program's text to its genome."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
-from cgp_gym.program.functions import CONNECTIONS, Function
+from cgp_gym.program.functions import CONNECTIONS, FUNCTIONS, Function
 from cgp_gym.program.genome import MAX_NODES, SILENT, Genome, Node, allowed, compact, input_address
 from cgp_gym.program.wiring import Wiring
 from cgp_gym.text.expression import STEP, Expression, Op, op, parts, present_symbols, substitute
 from cgp_gym.text.formulas import Terms, input_symbol, output_symbol
+from cgp_gym.text.numbered import option_outputs
 from cgp_gym.text.parsing import parse_text
 from cgp_gym.text.tidy import tidy
+from cgp_gym.text.translating import listed
 
 _ACTION = "action"
 _PROTECTED = {"/": "divide", "%": "modulo"}
@@ -26,16 +28,21 @@ def assemble(wiring: Wiring, text: str) -> tuple[Wiring, Genome]:
     senses, decoder = wiring.senses.with_unscaled(), wiring.actions
     table = cast(Mapping[str, Function], wiring.functions)
     unscaled = [index for index, one in enumerate(senses.inputs) if (one.centre, one.scale) == (0, 1)]
-    calls = {f.name: f.arity + (f.constant != "none") for f in table.values() if callable(f.definition)}
-    direct = decoder.outputs_for(_ACTION)
+    calls = {f.name: f.arity + (f.constant != "none") for f in table.values() if f.name not in FUNCTIONS}
+    labels, numbers = wiring.output_labels, decoder.numbers
     terms, found = parse_text(
         text,
         {senses.labels[index]: input_symbol(index) for index in unscaled},
         calls,
-        [wiring.output_labels, *[[_ACTION]] * bool(direct)],
+        [labels, *[[_ACTION]] * (bool(numbers) and _ACTION not in labels)],
     )
-    if direct and list(found) != list(wiring.output_labels):
-        values = [substitute(value, found) for value in direct]
+    values: Sequence[Expression]
+    if list(found) != labels:
+        try:
+            further, values = option_outputs(terms, found[_ACTION], numbers, numbers[-len(labels) :])
+        except ValueError as error:
+            raise ValueError(f"{error}. Or set the outputs themselves: {listed(labels)}.") from None
+        terms |= further
     else:
         pairs = zip(found.values(), decoder.units, strict=True)
         values = [op("*", 1 / (gain or 1), op("-", symbol, centre)) for symbol, (centre, gain) in pairs]
@@ -82,15 +89,23 @@ class _Builder:
         name, operands = expression
         if name == "previous" and (symbol := str(operands[0])) not in self._addresses:
             return self._later.setdefault(symbol, _LATER + len(self._later))
+        if name in self._table and name not in FUNCTIONS:
+            return self._call(self._table[name], operands)
         if fits := list(self._fits(expression)):
             _, function, constant, bound = max(fits, key=lambda fit: fit[0])
             arguments = [self._build(bound.get(letter, 0.0)) for letter in CONNECTIONS[: function.arity]]
             return self._node(function.name, *arguments, constant=constant)
         if name == "if":
             return self._choose(operands[0], self._build(operands[1]), self._build(operands[2]))
-        if name in _PROTECTED:
-            return self._node(_PROTECTED[name], *map(self._build, operands))
-        raise ValueError(f"The last argument of {name} is its constant. Write a number of its kind there.")
+        return self._node(_PROTECTED[name], *map(self._build, operands))
+
+    def _call(self, function: Function, operands: Sequence[Expression]) -> int:
+        constant = 0.0 if function.constant == "none" else operands[-1]
+        if not isinstance(constant, float) or allowed(function.constant, constant) != constant:
+            raise ValueError(
+                f"The last argument of {function.name} is its constant. Write a number of its kind there."
+            )
+        return self._node(function.name, *map(self._build, operands[: function.arity]), constant=constant)
 
     def _choose(self, test: Expression, then: int, otherwise: int) -> int:
         match test:

@@ -102,7 +102,8 @@ def protected(function: Callable[..., Any]) -> Callable[..., float]:
 
     def call(*arguments: float) -> float:
         try:
-            value = function(*arguments)
+            if (value := function(*arguments)) is None:
+                raise TypeError(f"The node function {function!r} returned None. Make it return a number.")
             return math.nan if isinstance(value, complex) else float(value)
         except (ArithmeticError, ValueError):
             return math.nan

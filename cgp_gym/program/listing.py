@@ -12,7 +12,7 @@ from cgp_gym.program.actions import Decoder
 from cgp_gym.program.genome import Genome
 from cgp_gym.program.terms import program_formulas, program_terms
 from cgp_gym.program.wiring import Wiring
-from cgp_gym.text.expression import STEP, Expression, Op, op, rewritten
+from cgp_gym.text.expression import STEP, Expression, Op, op, parts, rewritten
 from cgp_gym.text.formulas import Equation, Formulas, Terms, formulas_of, input_symbol, output_symbol
 from cgp_gym.text.listing import Listing
 from cgp_gym.text.names import Namer, quoted
@@ -99,6 +99,13 @@ def _notes(wiring: Wiring, formulas: Formulas, names: Mapping[str, str]) -> list
             notes += part.notes(list(own.values()))
     else:
         notes.append("It never looks at the observation.")
+    if any(
+        isinstance(p, Op) and p.name in ("sqrt", "log") for _, one in formulas.equations for p in parts(one)
+    ):
+        notes.append(
+            "Where sqrt or log is undefined it gives NaN. "
+            "That fails every test, and as an action it is the lowest."
+        )
     if formulas.remembered:
         notes.append("Memory: previous(x) is x one step ago, and 0 at the start.")
     if formulas.counts_steps:

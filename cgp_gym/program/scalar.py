@@ -168,7 +168,8 @@ class ScalarProgram(ProgramKind):
         if missing := [one["name"] for one in own if one["name"] not in given]:
             raise MissingCodeError(
                 f"This agent was trained with your own {', '.join(map(repr, missing))}, and files hold no "
-                f"code. Pass that again: CGPAgent.load(path, functions=[Function({missing[0]!r}, ...)])."
+                "code. Open it in Python with that Function object: "
+                f"CGPAgent.load(path, functions=[Function({missing[0]!r}, ...)])."
             )
         for one in own:
             if (other := _described(given[one["name"]])) != one:

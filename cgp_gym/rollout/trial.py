@@ -27,7 +27,7 @@ class Trial:
 
     Args:
         genome: The program.
-        seed: Picks the episode, as `situation.new_seed()` does. None gives an episode that `evaluate` plays.
+        seed: Picks the episode, as `situation.new_seed()` does. It is never one that `evaluate` plays.
         member: The strategy's own number for the program.
         cutoffs: Pairs of a step and a return, by step. The episode is dropped if it has less at that step.
         patience: The episode stalls after this many steps without reward.

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from cgp_gym.text.expression import STEP, Expression, op, substitute
 from cgp_gym.text.formulas import Terms
-from cgp_gym.text.translating import CLOCK, TextError, Translator, nearest
+from cgp_gym.text.translating import CLOCK, TextError, Translator, listed, nearest
 
 MAX_CHARACTERS = 100_000
 MAX_DEPTH = 100
@@ -99,6 +99,11 @@ class _Reader(Translator):
             match statement:
                 case ast.Assign(targets, value):
                     self._assign(targets, self.value(value))
+                case ast.AugAssign(ast.Name(name)) if name not in {*self.lines, *self.inputs, CLOCK}:
+                    raise TextError(
+                        statement.lineno,
+                        f"{name!r} is not set above. For a sum over steps, add to previous({name}).",
+                    )
                 case ast.AugAssign(target, sign, value):
                     self._assign(
                         [target], self.value(ast.copy_location(ast.BinOp(target, sign, value), statement))
@@ -141,16 +146,22 @@ class _Reader(Translator):
         terms = {symbol: substitute(value, pasts) for symbol, value in self.terms.items()}
         for outputs in choices:
             if all(name in self.variables for name in outputs):
+                others = [n for names in choices for n in names if n not in outputs and n in self.lines]
+                for name in (name for name in others if name not in self.used):
+                    raise TextError(
+                        self.lines[name],
+                        f"{name!r} has no effect beside {listed(outputs)}. Keep one or the other.",
+                    )
                 return terms, {name: self.variables[name] for name in outputs}
         missing = [name for name in choices[0] if name not in self.variables]
-        listed = ", ".join(choices[0][:20]) + ", ..." * (len(choices[0]) > 20)
+        names = listed(choices[0])
         for name, line in self.lines.items():
-            if name in missing:
+            if name not in self.variables and any(name in outputs for outputs in choices):
                 raise TextError(line, f"{name!r} is not set in every case. Add an else.")
             if name not in self.used and name not in choices[0]:
                 raise TextError(
-                    line, f"{name!r} is no output. {nearest(name, missing)} The outputs are {listed}."
+                    line, f"{name!r} is no output. {nearest(name, missing)} The outputs are {names}."
                 )
         raise ValueError(
-            f"The text does not set {missing[0]}. Add a line such as {missing[0]} = 0 for each of {listed}."
+            f"The text does not set {missing[0]}. Add a line such as {missing[0]} = 0 for each of {names}."
         )

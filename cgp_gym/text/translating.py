@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import reduce
+from itertools import islice
 
 from cgp_gym.text.expression import INFIX, STEP, Expression, Op, op
 from cgp_gym.text.formulas import Terms
@@ -28,7 +29,7 @@ _DERIVED = {
     "previous": 1,
 }
 _CASTS = {"float": 1, "int": 1}
-_LARGEST_POWER = 16
+_LARGEST_POWER, _MOST_LISTED = 16, 30
 
 
 class TextError(ValueError):
@@ -38,8 +39,13 @@ class TextError(ValueError):
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    found = get_close_matches(name[:100], list(known), n=1, cutoff=0)
+    found = get_close_matches(name[:100], [one.strip() for one in known], n=1, cutoff=0)
     return f"Did you mean {found[0]!r}?" if found else ""
+
+
+def listed(names: Iterable[str]) -> str:
+    first = list(islice(names, _MOST_LISTED + 1))
+    return ", ".join(first[:_MOST_LISTED]) + ", ..." * (len(first) > _MOST_LISTED)
 
 
 class Translator:
@@ -82,7 +88,10 @@ class Translator:
         if name in self.lines:
             raise TextError(line, f"{name!r} is not set in every case. Add an else.")
         advice = nearest(name, [*self.variables, *self.inputs, *_KNOWN])
-        raise TextError(line, f"{name!r} is no input, and is not set above. {advice}")
+        raise TextError(
+            line,
+            f"{name!r} is no input, and is not set above. {advice} The inputs are {listed(self.inputs)}.",
+        )
 
     def value(self, node: ast.expr) -> Expression:
         if (name := self.name_of(node)) is not None:
@@ -164,7 +173,10 @@ class Translator:
         known = self._calls | dict(self._own_calls)
         name = name if name in known else _SPELLINGS.get(name, name)
         if name not in known:
-            raise TextError(line, f"there is no function {name!r}. {nearest(name, known)}")
+            raise TextError(
+                line,
+                f"there is no function {name!r}. {nearest(name, known)} There are {listed(sorted(known))}.",
+            )
         if len(arguments) != known[name] and not (name in ("min", "max") and len(arguments) > 2):
             raise TextError(line, f"{name} takes {known[name]} argument(s), and has {len(arguments)}.")
         if name == "previous" and (remembered := self.name_of(arguments[0])) and remembered not in _KNOWN:

@@ -15,7 +15,7 @@ from cgp_gym.rollout.trial import Rules, Trial
 from cgp_gym.rollout.warmup import warm_up
 from cgp_gym.rollout.witness import Witness, best_first
 from cgp_gym.search.space import ProgramSpace
-from cgp_gym.search.strategy import Situation
+from cgp_gym.search.strategy import Situation, Standing
 from cgp_gym.training.interrupts import Interrupts
 from cgp_gym.training.oversight import EnvImage, WorkerCheck
 from cgp_gym.training.run import Budget, Run
@@ -225,10 +225,17 @@ class Training:
         run = self._run
         results = [pair for pair in zip(run.queue.pop(0), outcomes, strict=False) if pair[1].ending != "cut"]
         if results:
-            run.strategy.tell(run.search, results, space)
+            returned = run.strategy.tell(run.search, results, space)  # type: ignore[func-returns-value]
+            if returned is not None and returned is not run.search:
+                raise ValueError(
+                    f"{type(run.strategy).__name__}.tell returned a value. Make it change its state in place."
+                )
             run.told += 1
         if standings := run.strategy.standings(run.search):
-            best = [one._replace(genome=space.compact(one.genome)) for one in standings[:_ARCHIVED]]
+            best = [
+                Standing(space.compact(genome), fitness, count)
+                for genome, fitness, count in standings[:_ARCHIVED]
+            ]
             run.champion, run.sizes = best[0], with_standings(run.sizes, best)
 
     def _count(self, outcomes: list[Outcome]) -> None:

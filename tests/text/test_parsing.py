@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from cgp_gym import CGPAgent, ScalarProgram, evaluate, make_env
+from cgp_gym import CGPAgent, Function, ScalarProgram, evaluate, make_env
 from tests.agent.tasks import Catch, Cue, Ledger
 from tests.text.cases import NUMBERS, actions_of, noise, random_agents, trained
 
@@ -122,6 +122,13 @@ def test_text_as_people_type_it(text):
         ("action_1 = 1e999", "too large"),
         ("# Nothing.", "does not set action_1"),
         ("import os", "Line 1"),
+        ("action = obs_2 + 0.5 * obs_3", "whole number.*outputs themselves: action_1"),
+        ("action = 2 if obs_2 > 0 else 0", "2 is no action. They are 0 to 1"),
+        ("left = -1\naction = left", "-1 is no action"),
+        ("action_1 = obs_2\naction = 1", "Line 2.*no effect beside action_1"),
+        ("if obs_2 > 0:\n  action = 1", "Add an else"),
+        ("total += obs_2\naction_1 = total", r"previous\(total\)"),
+        ("action_1 = velocity", "inputs are obs_0, obs_1, obs_2, obs_3"),
         ("action_1 = [x for x in ()]", "cannot be part"),
         ("action_1 = open('touched', 'w')", "no function 'open'"),
         ("action_1 = obs_2.__class__", "cannot be part"),
@@ -136,6 +143,40 @@ def test_text_as_people_type_it(text):
 def test_mistakes_name_their_line_and_the_remedy(text, message):
     with pytest.raises(ValueError, match=message):
         CGPAgent.from_text(text, "CartPole-v1")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "2 if x > 0 else 0",
+        "0 if x < -1 else 1 if y > 0 else 2",
+        "(x > 0) + (y > 0)",
+        "int(2 * x)",
+        "step % 3",
+    ],
+)
+def test_an_action_by_its_number_is_that_number_within_the_range(formula):
+    env = noise(spaces.Box(-3, 3, (2,), np.float64), spaces.Discrete(3))
+    agent, points = (
+        CGPAgent.from_text(f"action = {formula}", env, program=XY),
+        np.random.default_rng(0).normal(size=(40, 2)),
+    )
+    expected = [eval(formula, {"x": x, "y": y, "step": t}) for t, (x, y) in enumerate(points.tolist())]
+    for one in (agent, agent.rewritten(agent.explain())):
+        assert actions_of(one, points).ravel().tolist() == np.clip(expected, 0, 2).tolist()
+
+
+def test_a_function_given_as_a_formula_can_be_called():
+    ramp = Function("ramp", "max(a - p, 0)", constant="level")
+    program = ScalarProgram(input_names=["x", "y"], functions=["add", ramp])
+    agent = CGPAgent.from_text("action = ramp(x, 0.5)", OPEN, program=program)
+    assert actions_of(agent, np.array([[0.0, 0], [2, 0]]))[:, 0].tolist() == [0, 1.5]
+
+
+def test_the_text_says_what_an_undefined_value_does():
+    agent = CGPAgent.from_text("action = sqrt(obs_1)", "Pendulum-v1")
+    assert agent.predict(np.float32([1, -1, 0]))[0] == -2
+    assert "as an action it is the lowest" in " ".join(agent.explain().replace("#", "").split())
 
 
 def test_thresholds_cells_and_actions_have_the_environments_own_names_and_units():

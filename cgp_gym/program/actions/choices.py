@@ -82,11 +82,9 @@ class Choices(Decoder):
             for group, by_sign, start in self.groups
         ]
 
-    def outputs_for(self, action: str) -> list[Expression]:
-        options = range(self.starts[0], self.starts[0] + self.sizes[0])
-        if self.groups[0][1]:
-            return [] if self.shape else [op("-", action, self.starts[0] + 0.5)]
-        return [] if self.shape else [op("if", op("==", action, float(k)), 1.0, -1.0) for k in options]
+    @property
+    def numbers(self) -> range:
+        return range(0) if self.shape else range(self.starts[0], self.starts[0] + self.sizes[0])
 
     def note(self, outputs: Sequence[str]) -> str:
         largest = "the one whose output is largest, and the first of a tie"

@@ -38,9 +38,10 @@ class Decoder(Protocol):
     def formulas(self, outputs: Sequence[Expression]) -> list[Expression]:
         """Each number of the action, as a formula of the outputs in `units`."""
 
-    def outputs_for(self, action: str) -> list[Expression]:
-        """The outputs that give the action whose number is this symbol. Empty if no one number names it."""
-        return []
+    @property
+    def numbers(self) -> range:
+        """The actions, if one number names each and the outputs stand for the last of them, one each."""
+        return range(0)
 
     def note(self, outputs: Sequence[str]) -> str:
         """In words, how outputs with these names, in `units`, become the action."""
