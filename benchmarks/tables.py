@@ -2,12 +2,12 @@
 
 import re
 
-from publishing import experiments, machine, perception, search, suites
+from publishing import experiments, machine, perception, search, students, suites
 from publishing.curves import draw_curves
 from publishing.markdown import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-TABLES = vars(search) | vars(machine) | vars(perception) | vars(experiments) | vars(suites)
+TABLES = vars(search) | vars(machine) | vars(perception) | vars(experiments) | vars(suites) | vars(students)
 
 
 def filled(text):
