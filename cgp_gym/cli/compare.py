@@ -19,7 +19,7 @@ def compare(
     agents: Annotated[
         str | None,
         Option(
-            help="Any of cgp, blind, reimpl, reeval, tourn, neat, dqn, ppo, random, constant.",
+            help="Any of cgp, blind, reimpl, reeval, tourn, neat, linear, dqn, ppo, random, constant.",
             show_default="cgp,dqn",
         ),
     ] = None,

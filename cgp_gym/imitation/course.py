@@ -20,6 +20,7 @@ from cgp_gym.imitation.polishing import polished
 from cgp_gym.imitation.shelf import Shelf
 from cgp_gym.imitation.teacher import Teacher
 from cgp_gym.program.genome import Genome
+from cgp_gym.program.kind import USUAL_MAX_ACTIVE
 from cgp_gym.program.wiring import Wiring
 from cgp_gym.rollout.arena import Arena, Result
 from cgp_gym.rollout.outcome import Outcome
@@ -83,7 +84,7 @@ def imitating(earlier: Run, source: EnvSource, teacher: Any, budget: Budget) -> 
 class _Course:
     def __init__(self, wiring: Wiring, teacher: Teacher, arena: Arena, total: int) -> None:
         self._wiring, self._teacher, self._arena, self._total = wiring, teacher, arena, total
-        self._shelf = Shelf(wiring.kind.max_active, generator(arena.rng.getrandbits(64)))
+        self._shelf = Shelf(wiring.kind.max_active or USUAL_MAX_ACTIVE, generator(arena.rng.getrandbits(64)))
         self._lessons: list[Lesson] = []
         self._lengths: list[int] = []
         # Programs that played well in their stage, which later stages may lose, with their misfits.

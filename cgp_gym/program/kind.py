@@ -19,6 +19,9 @@ from cgp_gym.text.expression import Expression
 from cgp_gym.text.formulas import Terms
 from cgp_gym.text.module import Module
 
+# The limit on active nodes where neither the user nor the number of outputs gives another.
+USUAL_MAX_ACTIVE = 20
+
 
 class Player(Protocol):
     """One compact genome, turning observations into outputs. Training and `predict` both play through it."""
@@ -55,7 +58,7 @@ class ProgramKind(ABC):
 
     kind: str = field(init=False, repr=False)
     nodes: int = 40
-    max_active: int = 20
+    max_active: int | None = None
     functions: Sequence[Any] | None = None
     recurrency: float = 0.1
     node_mutation: float = 0.1
@@ -63,7 +66,7 @@ class ProgramKind(ABC):
     actions: Literal["auto", "joystick", "argmax"] = "auto"
 
     def __post_init__(self) -> None:
-        for name in ("nodes", "max_active"):
+        for name in ("nodes",) if self.max_active is None else ("nodes", "max_active"):
             set_whole(self, name, 1, MAX_NODES)
         for name in ("recurrency", "node_mutation", "output_mutation"):
             set_share(self, name)

@@ -34,7 +34,8 @@ class ScalarProgram(ProgramKind):
 
     Args:
         nodes: The length of the row that the paper's strategies mutate.
-        max_active: The most active nodes that racing allows.
+        max_active: The most active nodes that racing allows. None is 10 and 8 more for each output, or 20
+            with a joystick or a screen.
         functions: The node functions that the search may use: built-in ones by name, and any `Function` of
             your own. None is `DEFAULT_FUNCTIONS`.
         recurrency: How far ahead a node may connect, as a share of the nodes after it. Such a connection

@@ -41,7 +41,7 @@ class Breeder:
         rows, space = self._probe.rows, self._space
         old = space.behaviour(parent, rows) if parent and rows is not None else None
         # A parent from a saved agent may be over the limit, and must still have children.
-        limit = max(space.settings.max_active, len(parent.nodes) if parent else 0)
+        limit = max(space.max_active, len(parent.nodes) if parent else 0)
         fallback = parent
         for _ in range(_ATTEMPTS):
             genome = make()

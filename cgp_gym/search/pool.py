@@ -1,9 +1,9 @@
 """Racing's pool: the programs in contention, the episodes that each has played, and what those prove."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import sqrt
+from math import fsum, sqrt
 from statistics import fmean
 
 import numpy as np
@@ -134,11 +134,20 @@ def _ease_of_seeds(pool: Sequence[Member]) -> dict[int, float]:
     veterans = [member for member in pool if len(member.returns) > 1]
     counts = Counter(seed for member in veterans for seed in member.seeds)
     ease = {seed: 0.0 for seed, count in counts.items() if count > 1}
+    # Only shared seeds take part, and a long run has few of them among many.
+    records = [
+        (
+            fmean(one.returns),
+            len(one.seeds),
+            [p for p in zip(one.returns, one.seeds, strict=True) if p[1] in ease],
+        )
+        for one in veterans
+    ]
     for _ in range(4 if ease else 0):
-        surplus: defaultdict[int, float] = defaultdict(float)
-        for member in veterans:
-            mean = fmean(member.returns) - fmean(ease.get(seed, 0.0) for seed in member.seeds)
-            for score, seed in zip(member.returns, member.seeds, strict=True):
-                surplus[seed] += score - mean
+        surplus = dict.fromkeys(ease, 0.0)
+        for mean, count, shared in records:
+            fair = mean - fsum([ease[seed] for _, seed in shared]) / count
+            for score, seed in shared:
+                surplus[seed] += score - fair
         ease = {seed: surplus[seed] / (counts[seed] + 0.5) for seed in ease}
     return ease

@@ -15,10 +15,31 @@ from cgp_gym.search.probe import Probe
 from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS
 from cgp_gym.search.stopping import History
 from cgp_gym.search.strategy import Situation, Standing
+from cgp_gym.search.tuner import Tuner
 
 # The share of batches in which the champion plays again, whatever its rivals' claims.
 _CHAMPION_REPEATS = 0.3
 _ELDERS = 4
+
+
+@dataclass
+class Stint:
+    """One tuner's time in a race.
+
+    Attributes:
+        began: What the run had spent by then.
+        poor: A poor program's return, if the tuner began blank and must earn its place.
+        credit: The steps that it may take before racing has its turn.
+        offers: The programs that it has entered, and `scores` the returns of each while it was recent.
+    """
+
+    tuner: Tuner
+    began: int
+    poor: float | None
+    credit: float = 0.0
+    offered: int = 0
+    offers: list[Genome] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -32,6 +53,8 @@ class Race:
     probe: Probe = field(default_factory=Probe)
     history: History = field(default_factory=History)
     ledger: Ledger = field(default_factory=Ledger)
+    stint: Stint | None = None
+    stints: int = 0
     # Programs to build on that have yet to play, and whether there were any.
     given: list[Genome] = field(default_factory=list)
     was_given: bool = False
@@ -70,6 +93,9 @@ class Race:
         for trial, outcome in results:
             self.episodes += 1
             self.steps += outcome.steps
+            if not trial.member and not trial.turn:
+                self.relay_steps += outcome.steps
+                continue
             self.starts = sorted({*self.starts, outcome.start})[:2]
             self.history.add(outcome, is_whole=not trial.turn)
             if outcome.inputs is not None:

@@ -22,6 +22,7 @@ from cgp_gym.search.scouting import Scout
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.stopping import Cutoffs
 from cgp_gym.search.strategy import Situation, Standing, Strategy
+from cgp_gym.search.tuning import tell_tuner, tuning_trials
 
 _ENOUGH_SKETCHES = 120
 _PROBE_REFRESH_BATCHES = 6
@@ -54,6 +55,7 @@ class Racing(Strategy[Race]):
         forecast: Whether, with a joystick, newcomers are rules that the evidence on all programs favours.
         scout: With `forecast`, the largest share of a budget of steps in which rules take short turns within
             one game. It is less where episodes are short beside the budget.
+        tune: Whether, without a joystick, steps also go to tuning all constants of a program together.
     """
 
     lookahead: ClassVar[int] = 1
@@ -73,6 +75,7 @@ class Racing(Strategy[Race]):
     niche: float = 0.0
     forecast: bool = True
     scout: float = 0.65
+    tune: bool = True
     kind: Literal["racing"] = field(default="racing", repr=False)
 
     def __post_init__(self) -> None:
@@ -82,7 +85,7 @@ class Racing(Strategy[Race]):
             set_whole(self, "batch", 1, 10_000)
         for name in ("explore", "repeats", "final", "leniency", "crossover", "niche", "scout"):
             set_share(self, name)
-        for name in ("screen", "stop_early", "pair", "forecast"):
+        for name in ("screen", "stop_early", "pair", "forecast", "tune"):
             set_flag(self, name)
 
     def start(self, programs: Sequence[Genome] = ()) -> Race:
@@ -103,6 +106,10 @@ class Racing(Strategy[Race]):
                 return self._confirming(state, situation, champion, size)
         state.confirming = False
 
+        if self.tune and situation.space.can_tune:
+            tuning = tuning_trials(state, situation, schedule, self.final)
+            if tuning is not None:
+                return tuning
         pools = self._pools(situation.space)
         scout = Scout(situation, state.ledger, state.pool, state.probe, length) if pools else None
         is_scouting = not state.given and schedule.time_to_scout(self.scout)
@@ -122,6 +129,7 @@ class Racing(Strategy[Race]):
         if self._pools(space):
             for trial, outcome in results:
                 state.ledger.add(trial, outcome)
+        tell_tuner(state, results, space)
         members = state.note(results)
         if not members:
             return
@@ -214,6 +222,6 @@ class Racing(Strategy[Race]):
         for genome in newcomers:
             state.numbered += 1
             seed = seeds.for_newcomer()
-            limits = cutoffs.on_seed(seed) if cutoffs else ()
+            limits = cutoffs.on_seed(seed) if cutoffs and genome not in state.given else ()
             trials.append(Trial(genome, seed, -state.numbered, limits, patience, rows * filling, spared))
         return trials

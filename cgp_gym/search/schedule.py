@@ -39,6 +39,18 @@ class Schedule:
     def in_last(self, share: float) -> bool:
         return self._left - self._in_play / 2 <= share * self._budget
 
+    @property
+    def spent(self) -> int:
+        return self._spent
+
+    def left_before(self, share: float) -> float:
+        """What is left until the last share of this budget."""
+        return self._left - share * self._budget
+
+    def cost_of(self, steps: float) -> float:
+        """What an episode of this length takes from the budget."""
+        return steps if self._in_steps else 1.0
+
     def time_to_scout(self, most: float) -> bool:
         """Whether to play short turns. They are worth more, the fewer whole episodes the budget pays for."""
         share = min(most, self._cost / (self._cost + self._total / _EVEN_EPISODES))

@@ -1,13 +1,10 @@
 """Choosing which programs to play by the forecast, among many more that are made and never played."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
 
-from threadpoolctl import ThreadpoolController
-
+from cgp_gym.basics.threads import one_thread
 from cgp_gym.program.genome import Genome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.forecast import RASH, USUAL_CARE, Forecast
@@ -49,7 +46,7 @@ class Scout:
         self._situation, self._ledger, self._pool, self._probe = situation, ledger, pool, probe
         self._forecast = None
         if probe.rows is not None and probe.is_full and len(ledger.entries) >= _LEAST_ENTRIES:
-            with _one_thread():
+            with one_thread():
                 self._forecast = forecast = Forecast(ledger, situation.space, probe.rows)
             ledger.forget(forecast.ranked, {member.genome for member in pool})
             for member in pool:
@@ -89,11 +86,11 @@ class Scout:
         fit = [
             genome
             for genome in dict.fromkeys(candidates)
-            if len(genome.nodes) <= space.settings.max_active and not (new_only and genome in barred)
+            if len(genome.nodes) <= space.max_active and not (new_only and genome in barred)
         ]
         if forecast is None or not fit:
             return fit[:count]
-        with _one_thread():
+        with one_thread():
             return forecast.choose(fit, count, aim.boldness, aim.least_care, rng)
 
     def _candidates(self, count: int, aim: Aim) -> list[Genome]:
@@ -113,15 +110,3 @@ class Scout:
             return space.revised(parent, rng.choice(rng.choice(lists)), rng, rows)
 
         return [candidate() for _ in range(count)] + [genome for genomes in lists for genome in genomes]
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads would take cores from the workers, and their number would change the last bits of a result."""
-    with _libraries().limit(limits=1, user_api="blas"):
-        yield
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()

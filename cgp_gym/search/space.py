@@ -1,14 +1,16 @@
 """The programs that a run may try. This is all that a strategy knows of the task."""
 
+from functools import lru_cache, partial
 from random import Random
 
 from numpy.typing import ArrayLike
 
 from cgp_gym.basics.arrays import Floats, Rows
-from cgp_gym.program.actions import Behaviour, Joystick
-from cgp_gym.program.genome import Genome, compact, constants_of, with_constants
+from cgp_gym.program.actions import Behaviour, Choices, Joystick
+from cgp_gym.program.genome import MAX_NODES, Genome, compact, constants_of, with_constants
+from cgp_gym.program.kind import USUAL_MAX_ACTIVE
 from cgp_gym.program.wiring import Wiring
-from cgp_gym.search import edits, rules
+from cgp_gym.search import edits, rules, widening
 from cgp_gym.search.draft import Draft
 from cgp_gym.search.genes import Genes
 
@@ -22,6 +24,8 @@ class ProgramSpace:
         settings: The user's `ScalarProgram` or `MixedProgram`.
         input_names: The columns of an outcome's `inputs`.
         can_replay: Whether outcomes can hold inputs, for `outputs` and `behaviour`.
+        max_active: The user's limit on active nodes, or the default for this task.
+        can_tune: Whether inputs are plain numbers, on which linear terms are worth tuning.
         has_rules: Whether `rule` and `revised` apply, which takes a joystick and the usual functions.
     """
 
@@ -35,10 +39,19 @@ class ProgramSpace:
             and isinstance(wiring.actions, Joystick)
             and {*self.genes.functions} >= rules.FUNCTIONS
         )
+        # The loop asks for the same standings after every batch.
+        self._compact = lru_cache(64)(partial(compact, functions=wiring.functions))
+        actions = wiring.actions
+        is_control = self.can_replay and not isinstance(actions, Joystick)
+        is_control = is_control and not any(one.thing for one in wiring.senses.inputs)
+        self.can_tune = is_control and widening.suits(self.genes)
+        self.actions_at_once = len(actions.sizes if isinstance(actions, Choices) else actions.names)
+        limit = min(10 + 8 * len(actions.names), MAX_NODES // 2) if is_control else USUAL_MAX_ACTIVE
+        self.max_active = wiring.kind.max_active or limit
 
     def compact(self, genome: Genome) -> Genome:
         """The same program with only its active nodes."""
-        return compact(genome, self.wiring.functions)
+        return self._compact(genome)
 
     def sketch(self, rng: Random, rows: Rows | None = None, branching: float = 0.25) -> Genome:
         """A small random program. `branching` is the chance that it treats two situations differently."""

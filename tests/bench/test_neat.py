@@ -90,3 +90,14 @@ def test_a_slow_warm_up_does_not_cost_a_resumed_run_its_curve(tmp_path, watched,
     assert len(before.curve) == 2
     assert tuple(resumed.curve[:-1]) == before.curve
     assert resumed.seconds > before.seconds
+
+
+def test_a_linear_policy_learns_and_resumes_to_the_same_result(tmp_path, watched):
+    watched.stop = 2_000
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "stopped", ["linear"], "Watched-v0", timesteps=4_000)
+    (resumed,) = run(tmp_path / "stopped", ["linear"], "Watched-v0", timesteps=4_000)
+    (whole,) = run(tmp_path / "whole", ["linear"], "Watched-v0", timesteps=4_000)
+    assert (resumed.details, resumed.steps, resumed.size) == (whole.details, 4_000, 5)
+    assert resumed.returns == whole.returns
+    assert min(whole.returns) > 40

@@ -10,6 +10,7 @@ LEARNERS: dict[str, Learner] = {
     "reeval": evolved.learner("reeval"),
     "tourn": evolved.learner("tourn"),
     "neat": neuroevolved.NEAT,
+    "linear": neuroevolved.LINEAR,
     "dqn": zoo.DQN,
     "ppo": zoo.PPO,
     "random": trivial.RANDOM,

@@ -5,46 +5,37 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import neat
 import numpy as np
 
+from cgp_gym.basics.arrays import Floats
 from cgp_gym.basics.files import write_file
 from cgp_gym.basics.seeds import generator
-from cgp_gym.program.actions import Joystick
+from cgp_gym.bench.agents.weighted import Weighted
 from cgp_gym.program.wiring import Wiring
 
 # With all of a screen's inputs connected, a new network's outputs would saturate.
 _FIRST_CONNECTIONS_PER_OUTPUT = 8
 
 
-class Network:
-    """A policy for one observation at a time. Its state is the last inputs, which the next ones build on."""
-
+class Network(Weighted):
     def __init__(self, genome: Any, config: Any, wiring: Wiring) -> None:
-        self._network, self._wiring = neat.nn.FeedForwardNetwork.create(genome, config), wiring
+        super().__init__(wiring)
+        self._network = neat.nn.FeedForwardNetwork.create(genome, config)
 
-    def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
-    ) -> tuple[Any, Any]:
-        wiring = self._wiring
-        fresh = state is None or np.any(episode_start)
-        inputs = np.zeros(wiring.senses.width) if fresh else state.copy()
-        wiring.senses.read(observation, inputs)
-        outputs = np.array(self._network.activate(inputs[wiring.senses.slots].tolist()))
-        # A weighted sum would hardly ever fall in the stick's narrow dead zone.
-        return wiring.actions.decode(
-            outputs.round() if isinstance(wiring.actions, Joystick) else outputs
-        ), inputs
+    def outputs(self, inputs: Floats) -> Floats:
+        return np.array(self._network.activate(inputs.tolist()))
 
     @property
     def connections(self) -> int:
         return sum(len(links) for *_, links in self._network.node_evals)
 
-    def __str__(self) -> str:
-        names = dict(zip(self._network.input_nodes, self._wiring.senses.names, strict=True))
-        names |= zip(self._network.output_nodes, self._wiring.actions.names, strict=True)
+    @property
+    def text(self) -> str:
+        names = dict(zip(self._network.input_nodes, self.wiring.senses.names, strict=True))
+        names |= zip(self._network.output_nodes, self.wiring.actions.names, strict=True)
         lines = []
         for node, _, _, bias, _, links in self._network.node_evals:
             terms = "".join(
@@ -55,8 +46,10 @@ class Network:
         return "\n".join(lines)
 
 
-class Population:
-    """`networks` is the generation in play. neat-python reads its settings from a file, put at `path`."""
+class NeatPopulation:
+    """neat-python reads its settings from a file, put at `path`."""
+
+    shares_seed: ClassVar[bool] = False
 
     def __init__(self, wiring: Wiring, size: int, seed: int, path: Path) -> None:
         inputs = len(wiring.senses.names)
@@ -76,16 +69,15 @@ class Population:
             self._population = neat.Population(self._config)
         self.networks = self._expressed()
 
-    def breed(self, scores: list[float]) -> None:
-        """Takes a score for each network, and moves on to the next generation."""
-
+    def breed(self, scores: list[float]) -> Weighted:
         def assign(genomes: list[tuple[int, Any]], config: Any) -> None:
             for (_, genome), score in zip(genomes, scores, strict=True):
                 genome.fitness = score
 
         with self._own_randomness():
             self._population.run(assign, 1)
-        self.networks = self._expressed()
+        best, self.networks = self.networks[scores.index(max(scores))], self._expressed()
+        return best
 
     def _expressed(self) -> list[Network]:
         return [

@@ -1,0 +1,174 @@
+"""Tuning all constants of one program together, while thinning it to the terms that matter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, sqrt
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.program.genome import Genome
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
+from cgp_gym.search.gaussian import Gaussian
+from cgp_gym.search.probe import Probe
+from cgp_gym.search.space import ProgramSpace
+from cgp_gym.search.strategy import Situation
+from cgp_gym.search.widening import is_term, is_tunable, narrowed, widened
+
+# How much samples change the outputs, as a share of the outputs' size: at first from a blank program, at
+# first from a champion, and at last.
+_BLANK_REACH, _CHAMPION_REACH, _LAST_REACH = 0.6, 0.4, 0.3
+# Episodes are cut at a horizon that grows, since early gains show early in an episode.
+_FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
+# The stretch of its life in which it sheds terms.
+_THINNING = (0.4, 0.8)
+_LAST_PACE, _SEEDS, _RECORDED_ROWS = 0.4, 3, 48
+_MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
+
+
+@dataclass
+class Tuner:
+    """A search over the constants of `template`, at the nodes that `free` lists. Its other terms are 0.
+
+    Attributes:
+        probe: Inputs from its latest episodes.
+        size, least_size: The length of the mean program's outputs, and the least that it counts as.
+        progress: The share of its life that has passed.
+        stretch: A factor on its horizon, which grows while cut episodes all score alike.
+        moves: Those of the generation in play.
+        ties: How many generations in a row have played whole episodes and scored all alike.
+    """
+
+    template: Genome
+    free: list[int]
+    search: Gaussian
+    probe: Probe
+    first_reach: float
+    size: float
+    least_size: float
+    progress: float = 0.0
+    stretch: float = 1.0
+    moves: NDArray[np.float64] | None = None
+    generations: int = 0
+    ties: int = 0
+
+    @classmethod
+    def of(cls, genome: Genome, space: ProgramSpace, rows: Rows) -> Self:
+        template = widened(genome, space.genes)
+        free = [a for a, node in enumerate(template.nodes) if is_tunable(node, space.genes.table)]
+        mean = np.array([template.nodes[address].parameter for address in free])
+        search = Gaussian.around(mean, _metric(template, free, mean, space, rows))
+        size = _size(space, genome, rows)
+        reach, size = (_CHAMPION_REACH, size) if size else (_BLANK_REACH, sqrt(len(genome.outputs)))
+        return cls(template, free, search, Probe(rows), reach, size, size)
+
+    @property
+    def is_spent(self) -> bool:
+        return self.progress >= 1 or self.ties >= _MOST_TIES
+
+    def ask(self, situation: Situation, lengths: Sequence[int]) -> list[Trial]:
+        """A generation of mirrored pairs, in groups that share a seed. `lengths` are of whole episodes."""
+        rng, count = situation.rng, len(self.free)
+        pairs = _SEEDS * round((2 + 1.2 * sqrt(count)) / _SEEDS)
+        normal = np.array([[rng.gauss() for _ in range(count)] for _ in range(pairs)])
+        self.moves = self.search.moves(np.concatenate([normal, -normal]), self._reach(situation.space))
+        last = lengths[0] if len(set(lengths)) == 1 else max([_LAST_HORIZON, *lengths])
+        first = min(_FIRST_HORIZON, last / 2)
+        # A horizon that varies cannot be met with a last leap.
+        horizon = self.stretch * first * (last / first) ** self.progress * rng.uniform(0.75, 1.25)
+        cutoffs, seeds = ((ceil(horizon), np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
+        genomes = (_program(self.template, self.free, self.search.mean + move) for move in self.moves)
+        return [
+            Trial(genome, seeds[k % _SEEDS], cutoffs=cutoffs, record=_RECORDED_ROWS * (k < _SEEDS))
+            for k, genome in enumerate(genomes)
+        ]
+
+    def tell(self, outcomes: Sequence[Outcome], space: ProgramSpace) -> None:
+        moves, self.moves = self.moves, None
+        if moves is None or len(outcomes) < len(moves):
+            return
+        for outcome in outcomes[:_SEEDS]:
+            assert outcome.inputs is not None
+            self.probe.add(outcome.inputs)
+        self.generations += 1
+        self.progress = max(self.progress, self.generations / _MOST_GENERATIONS)
+        scores = np.reshape([outcome.score for outcome in outcomes], (-1, _SEEDS))
+        if np.ptp(scores, axis=0).any():
+            pace = 1 - (1 - _LAST_PACE) * self.progress**2
+            self.search.update(moves, (scores - scores.mean(axis=0)).ravel(), pace)
+            self.ties = 0
+        elif any(outcome.ending == "dropped" for outcome in outcomes):
+            self.stretch *= 1.5
+        else:
+            self.ties += 1
+        if self.progress >= _THINNING[0]:
+            self._thin(space)
+
+    def remeasure(self, space: ProgramSpace) -> None:
+        """Better programs reach other states, in which the same weight has another effect."""
+        rows, mean = self.probe.rows, self.search.mean
+        assert rows is not None
+        self.search.remeasure(_metric(self.template, self.free, mean, space, rows))
+        self.size = _size(space, _program(self.template, self.free, mean), rows)
+
+    def best(self, space: ProgramSpace) -> Genome:
+        """The mean as a program with short constants, thinned at once to the size limit."""
+        thinned = replace(self)
+        thinned._shed(space, space.max_active)
+        rounded = np.array([float(f"{constant:.3g}") for constant in thinned.search.mean])
+        return narrowed(_program(self.template, thinned.free, rounded), space.genes.table)
+
+    def _reach(self, space: ProgramSpace) -> float:
+        """It keeps up with the outputs, or they would soon grow past what any sample could change."""
+        share = self.first_reach * (_LAST_REACH / self.first_reach) ** self.progress
+        return float(share * max(self.size, self.least_size) / sqrt(space.actions_at_once))
+
+    def _thin(self, space: ProgramSpace) -> None:
+        """Comes down to the size limit by degrees, and drops a term that matters less than its own noise."""
+        self._shed(space, np.interp(self.progress, _THINNING, (len(self.template.nodes), space.max_active)))
+        if self.progress < _THINNING[1]:
+            self._drop_weakest(self._reach(space) / sqrt(len(self.free)))
+
+    def _shed(self, space: ProgramSpace, limit: float) -> None:
+        while True:
+            genome = _program(self.template, self.free, np.ones(len(self.free)))
+            if len(narrowed(genome, space.genes.table).nodes) <= limit or not self._drop_weakest(np.inf):
+                return
+
+    def _drop_weakest(self, most_cost: float) -> bool:
+        terms = [is_term(self.template.nodes[address]) for address in self.free]
+        costs = np.where(terms, self.search.costs_of_zero(), np.inf)
+        index = int(costs.argmin())
+        if len(self.free) == 1 or not costs[index] < most_cost:
+            return False
+        self.search, self.free = self.search.without(index), self.free[:index] + self.free[index + 1 :]
+        return True
+
+
+def _program(template: Genome, free: list[int], constants: Floats) -> Genome:
+    given = dict(zip(free, constants.tolist(), strict=True))
+    nodes = (
+        node._replace(parameter=given.get(address, 0.0)) if address in given or is_term(node) else node
+        for address, node in enumerate(template.nodes)
+    )
+    return Genome(tuple(nodes), template.outputs)
+
+
+def _metric(template: Genome, free: list[int], mean: Floats, space: ProgramSpace, rows: Rows) -> Floats:
+    """How much moves of the constants change the outputs on these inputs. Thresholds need a finite nudge."""
+    before = _outputs(space, _program(template, free, mean), rows)
+    nudged = mean + _NUDGE * np.eye(len(mean))
+    effects = np.array([_outputs(space, _program(template, free, one), rows) - before for one in nudged])
+    metric: Floats = effects @ effects.T / (_NUDGE**2 * len(rows))
+    return metric
+
+
+def _size(space: ProgramSpace, genome: Genome, rows: Rows) -> float:
+    return float(np.linalg.norm(_outputs(space, genome, rows))) / sqrt(len(rows))
+
+
+def _outputs(space: ProgramSpace, genome: Genome, rows: Rows) -> Floats:
+    return np.nan_to_num(space.outputs(genome, rows)).clip(-1e4, 1e4).ravel()

@@ -1,0 +1,100 @@
+"""When racing gives its steps to a tuner, and to which. A tuner's programs must then race like any other."""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from cgp_gym.basics.threads import one_thread
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.rollout.trial import Trial
+from cgp_gym.search.race import Race, Stint
+from cgp_gym.search.schedule import Schedule
+from cgp_gym.search.space import ProgramSpace
+from cgp_gym.search.strategy import Situation
+from cgp_gym.search.tuner import Tuner
+from cgp_gym.search.widening import blank, can_widen, is_term
+
+# Its share of the steps while racing's own programs are better, and once its own are among the leaders.
+_BEHIND, _AHEAD, _LEADERS = 0.5, 0.85, 3
+# The shares of the budget before a blank program is tuned, and before a champion.
+_WAIT_FOR_BLANK, _WAIT_FOR_CHAMPION = 0.03, 0.35
+# The share in which its last programs can prove themselves before the final race.
+_MARGIN = 0.03
+# A tuner needs this many episodes, if they were cut at this many steps.
+_LEAST_EPISODES, _SHORT_EPISODE = 300, 200
+# From this point of its life on, one that began blank must have this share of the champion's gain.
+_REVIEW, _WORTH_GOING_ON = 0.6, 0.7
+_OFFERS, _MANY_TERMS = 30, 24
+
+
+def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: float) -> list[Trial] | None:
+    """The tuner's next generation, no trials while it waits for results, or None on racing's turn."""
+    left = schedule.left_before(final + _MARGIN)
+    with one_thread():
+        stint = race.stint = race.stint or _begin(race, situation.space, schedule, left)
+        if stint is None:
+            return None
+        tuner, spent = stint.tuner, schedule.spent - stint.began
+        if any(not trial.member for trial in situation.pending):
+            return [] if stint.credit > 0 and left > 0 else None
+        tuner.progress = max(tuner.progress, spent / (spent + left) if left > 0 else 1)
+        is_over = tuner.is_spent or _is_outrun(race, stint)
+        if is_over or tuner.progress * _OFFERS >= stint.offered + 1:
+            stint.offered = int(tuner.progress * _OFFERS)
+            if (genome := tuner.best(situation.space)) not in stint.offers:
+                stint.offers.append(genome)
+                race.given.append(genome)
+            tuner.remeasure(situation.space)
+        if is_over:
+            race.stint = None
+            return None
+        return tuner.ask(situation, race.history.lengths) if stint.credit > 0 else None
+
+
+def tell_tuner(race: Race, results: Sequence[tuple[Trial, Outcome]], space: ProgramSpace) -> None:
+    """Takes any batch: the tuner's own, or racing's, which earns it further steps."""
+    if (stint := race.stint) is None:
+        return
+    steps = sum(outcome.steps for _, outcome in results)
+    if not results[0][0].member:
+        stint.credit -= steps
+        with one_thread():
+            stint.tuner.tell([outcome for _, outcome in results], space)
+        return
+    share = _AHEAD if _is_large(stint) or _leads(race, stint) else _BEHIND
+    stint.credit += steps * share / (1 - share)
+    stint.scores += [outcome.score for trial, outcome in results if trial.genome in stint.offers[-3:]]
+
+
+def _begin(race: Race, space: ProgramSpace, schedule: Schedule, left: float) -> Stint | None:
+    """Tuners start in turn from a blank program and from the champion, if the budget left pays for one."""
+    if not race.pool or race.probe.rows is None or race.given or not race.history.curves:
+        return None
+    wait = _WAIT_FOR_CHAMPION if race.stints else _WAIT_FOR_BLANK
+    if (
+        schedule.in_first(wait)
+        or left < _LEAST_EPISODES * schedule.cost_of(min(race.pool[0].length, _SHORT_EPISODE))
+        or len({fmean(member.returns) for member in race.pool}) == 1
+    ):
+        return None
+    champion = race.by_proof(race.pool)[0]
+    is_blank = (race.stints + race.was_given) % 2 == 0 or not can_widen(champion.genome)
+    race.stints += 1
+    genome = blank(space.genes.outputs) if is_blank else champion.genome
+    poor = median(curve[-1] for curve in race.history.curves) if is_blank else None
+    return Stint(Tuner.of(genome, space, race.probe.rows), schedule.spent, poor)
+
+
+def _is_large(stint: Stint) -> bool:
+    """Edits change one thing at a time, so they are left behind where many constants must work together."""
+    return stint.poor is not None and sum(map(is_term, stint.tuner.template.nodes)) > _MANY_TERMS
+
+
+def _leads(race: Race, stint: Stint) -> bool:
+    return any(member.genome in stint.offers for member in race.pool[:_LEADERS])
+
+
+def _is_outrun(race: Race, stint: Stint) -> bool:
+    if stint.poor is None or stint.tuner.progress < _REVIEW or not (stint.scores and race.pool):
+        return False
+    gain = fmean(race.by_proof(race.pool)[0].returns) - stint.poor
+    return fmean(stint.scores[-6:]) - stint.poor < _WORTH_GOING_ON * gain and not _leads(race, stint)
