@@ -28,14 +28,14 @@ class Stint:
 
     Attributes:
         began: What the run had spent by then.
-        poor: A poor program's return, if the tuner began blank and must earn its place.
+        poor: A poor program's return, from which gains are measured.
         credit: The steps that it may take before racing has its turn.
         offers: The programs that it has entered, and `scores` the returns of each while it was recent.
     """
 
     tuner: Tuner
     began: int
-    poor: float | None
+    poor: float
     credit: float = 0.0
     offered: int = 0
     offers: list[Genome] = field(default_factory=list)

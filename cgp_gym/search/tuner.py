@@ -16,15 +16,14 @@ from cgp_gym.search.gaussian import Gaussian
 from cgp_gym.search.probe import Probe
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
-from cgp_gym.search.widening import is_term, is_tunable, narrowed, widened
+from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widened
 
-# How much samples change the outputs, as a share of the outputs' size: at first from a blank program, at
-# first from a champion, and at last.
-_BLANK_REACH, _CHAMPION_REACH, _LAST_REACH = 0.6, 0.4, 0.3
+# How much samples change the outputs at first, as a share of the outputs' size. It falls to half of that.
+_BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
-# The stretch of its life in which it sheds terms.
-_THINNING = (0.4, 0.8)
+# The stretch of its life in which it sheds terms, and the share of the outputs' size that any may cost.
+_THINNING, _NEGLIGIBLE = (0.4, 0.8), 0.03
 _LAST_PACE, _SEEDS, _RECORDED_ROWS = 0.4, 3, 48
 _MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
 
@@ -40,13 +39,14 @@ class Tuner:
         stretch: A factor on its horizon, which grows while cut episodes all score alike.
         moves: Those of the generation in play.
         ties: How many generations in a row have played whole episodes and scored all alike.
+        can_fall: Whether an episode has ended before its horizon. If none does, the horizon can stay short.
     """
 
     template: Genome
     free: list[int]
     search: Gaussian
     probe: Probe
-    first_reach: float
+    is_blank: bool
     size: float
     least_size: float
     progress: float = 0.0
@@ -54,6 +54,7 @@ class Tuner:
     moves: NDArray[np.float64] | None = None
     generations: int = 0
     ties: int = 0
+    can_fall: bool = False
 
     @classmethod
     def of(cls, genome: Genome, space: ProgramSpace, rows: Rows) -> Self:
@@ -61,9 +62,8 @@ class Tuner:
         free = [a for a, node in enumerate(template.nodes) if is_tunable(node, space.genes.table)]
         mean = np.array([template.nodes[address].parameter for address in free])
         search = Gaussian.around(mean, _metric(template, free, mean, space, rows))
-        size = _size(space, genome, rows)
-        reach, size = (_CHAMPION_REACH, size) if size else (_BLANK_REACH, sqrt(len(genome.outputs)))
-        return cls(template, free, search, Probe(rows), reach, size, size)
+        size = _size(space, genome, rows) or sqrt(len(genome.outputs))
+        return cls(template, free, search, Probe(), genome == blank(len(genome.outputs)), size, size)
 
     @property
     def is_spent(self) -> bool:
@@ -76,9 +76,11 @@ class Tuner:
         normal = np.array([[rng.gauss() for _ in range(count)] for _ in range(pairs)])
         self.moves = self.search.moves(np.concatenate([normal, -normal]), self._reach(situation.space))
         last = lengths[0] if len(set(lengths)) == 1 else max([_LAST_HORIZON, *lengths])
-        first = min(_FIRST_HORIZON, last / 2)
+        # A short horizon would trade away the staying power that a champion has.
+        first = min(_FIRST_HORIZON, last / 2) if self.is_blank else last
         # A horizon that varies cannot be met with a last leap.
-        horizon = self.stretch * first * (last / first) ** self.progress * rng.uniform(0.75, 1.25)
+        growth = self.progress if self.can_fall else self.progress**3
+        horizon = self.stretch * first * (last / first) ** growth * rng.uniform(0.75, 1.25)
         cutoffs, seeds = ((ceil(horizon), np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
         genomes = (_program(self.template, self.free, self.search.mean + move) for move in self.moves)
         return [
@@ -96,21 +98,26 @@ class Tuner:
         self.generations += 1
         self.progress = max(self.progress, self.generations / _MOST_GENERATIONS)
         scores = np.reshape([outcome.score for outcome in outcomes], (-1, _SEEDS))
+        self.can_fall |= any(outcome.ending != "dropped" for outcome in outcomes)
         if np.ptp(scores, axis=0).any():
-            pace = 1 - (1 - _LAST_PACE) * self.progress**2
+            # The first metric came from other programs' play, and may have made the moves far too large.
+            pace = 1 - (1 - _LAST_PACE) * self.progress**2 if self.generations > 1 else 0.0
             self.search.update(moves, (scores - scores.mean(axis=0)).ravel(), pace)
             self.ties = 0
         elif any(outcome.ending == "dropped" for outcome in outcomes):
             self.stretch *= 1.5
         else:
             self.ties += 1
+        if self.generations.bit_count() == 1:
+            self.remeasure(space)
         if self.progress >= _THINNING[0]:
             self._thin(space)
 
     def remeasure(self, space: ProgramSpace) -> None:
         """Better programs reach other states, in which the same weight has another effect."""
         rows, mean = self.probe.rows, self.search.mean
-        assert rows is not None
+        if rows is None:
+            return
         self.search.remeasure(_metric(self.template, self.free, mean, space, rows))
         self.size = _size(space, _program(self.template, self.free, mean), rows)
 
@@ -123,14 +130,14 @@ class Tuner:
 
     def _reach(self, space: ProgramSpace) -> float:
         """It keeps up with the outputs, or they would soon grow past what any sample could change."""
-        share = self.first_reach * (_LAST_REACH / self.first_reach) ** self.progress
+        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / 2**self.progress
         return float(share * max(self.size, self.least_size) / sqrt(space.actions_at_once))
 
     def _thin(self, space: ProgramSpace) -> None:
-        """Comes down to the size limit by degrees, and drops a term that matters less than its own noise."""
+        """Comes down to the size limit by degrees, and drops a term that hardly changes the outputs."""
         self._shed(space, np.interp(self.progress, _THINNING, (len(self.template.nodes), space.max_active)))
         if self.progress < _THINNING[1]:
-            self._drop_weakest(self._reach(space) / sqrt(len(self.free)))
+            self._drop_weakest(_NEGLIGIBLE * self.size)
 
     def _shed(self, space: ProgramSpace, limit: float) -> None:
         while True:

@@ -80,21 +80,24 @@ def _begin(race: Race, space: ProgramSpace, schedule: Schedule, left: float) -> 
     is_blank = (race.stints + race.was_given) % 2 == 0 or not can_widen(champion.genome)
     race.stints += 1
     genome = blank(space.genes.outputs) if is_blank else champion.genome
-    poor = median(curve[-1] for curve in race.history.curves) if is_blank else None
+    poor = median(curve[-1] for curve in race.history.curves)
     return Stint(Tuner.of(genome, space, race.probe.rows), schedule.spent, poor)
 
 
 def _is_large(stint: Stint) -> bool:
     """Edits change one thing at a time, so they are left behind where many constants must work together."""
-    return stint.poor is not None and sum(map(is_term, stint.tuner.template.nodes)) > _MANY_TERMS
+    return stint.tuner.is_blank and sum(map(is_term, stint.tuner.template.nodes)) > _MANY_TERMS
 
 
 def _leads(race: Race, stint: Stint) -> bool:
-    return any(member.genome in stint.offers for member in race.pool[:_LEADERS])
+    """Whether one of the best is the tuner's program, or an edit of one, which keeps most of its constants."""
+    constants = [{node.parameter for node in member.genome.nodes} for member in race.pool[:_LEADERS]]
+    offers = ({node.parameter for node in offer.nodes} for offer in stint.offers)
+    return any(2 * len(offer & own) > len(offer) for offer in offers for own in constants)
 
 
 def _is_outrun(race: Race, stint: Stint) -> bool:
-    if stint.poor is None or stint.tuner.progress < _REVIEW or not (stint.scores and race.pool):
+    if not stint.tuner.is_blank or stint.tuner.progress < _REVIEW or not (stint.scores and race.pool):
         return False
     gain = fmean(race.by_proof(race.pool)[0].returns) - stint.poor
     return fmean(stint.scores[-6:]) - stint.poor < _WORTH_GOING_ON * gain and not _leads(race, stint)
