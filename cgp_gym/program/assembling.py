@@ -46,7 +46,7 @@ def assemble(wiring: Wiring, text: str) -> tuple[Wiring, Genome]:
     else:
         pairs = zip(found.values(), decoder.units, strict=True)
         values = [op("*", 1 / (gain or 1), op("-", symbol, centre)) for symbol, (centre, gain) in pairs]
-    outputs = {output_symbol(index): value for index, value in enumerate(values)}
+    outputs: Terms = {output_symbol(index): value for index, value in enumerate(values)}
     builder = _Builder(table, {input_symbol(index): input_address(index) for index in unscaled})
     genome = compact(builder.genome(terms | outputs, list(outputs)), table)
     return replace(wiring, senses=senses), genome

@@ -11,7 +11,7 @@ _KEEP_WHOLE = {"+", "-", "*", "%", "neg", "abs", "min", "max"}
 
 def option_outputs(
     terms: Terms, action: str, options: range, shown: Sequence[int]
-) -> tuple[Terms, list[str]]:
+) -> tuple[Terms, list[Expression]]:
     """Further terms, and for each shown option the one that is 1 where `action` has its number, or else -1.
 
     A choice between numbers stays a choice. A number that is worked out is kept within the options.
