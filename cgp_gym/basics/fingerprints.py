@@ -159,8 +159,17 @@ class _Walk:
             if isinstance(pieces, str):
                 return type(value), pieces
             # The first piece only rebuilds, and the fourth and fifth are iterators over any contents.
-            return type(value), *pieces[1:3], *(list(items or ()) for items in pieces[3:5])
+            state = _without_caches(value, pieces[2]) if len(pieces) > 2 else None
+            return type(value), pieces[1], state, *(list(items or ()) for items in pieces[3:5])
         return type(value), getattr(value, "__dict__", None)
+
+
+def _without_caches(value: object, state: Any) -> Any:
+    """An object is the same before and after its cached properties are first read."""
+    if type(state) is not dict:
+        return state
+    kind = type(value)
+    return {k: v for k, v in state.items() if not isinstance(getattr(kind, str(k), None), cached_property)}
 
 
 def _code_parts(code: CodeType) -> Iterable[Any]:

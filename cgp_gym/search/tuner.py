@@ -22,8 +22,8 @@ from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widene
 _BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
-# The stretch of its life in which it sheds terms, and the share of the outputs' size that any may cost.
-_THINNING, _NEGLIGIBLE = (0.4, 0.8), 0.03
+# The stretch of its life in which it sheds terms.
+_THINNING = (0.4, 0.8)
 _LAST_PACE, _SEEDS, _RECORDED_ROWS = 0.4, 3, 48
 _MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
 
@@ -111,7 +111,9 @@ class Tuner:
         if self.generations.bit_count() == 1:
             self.remeasure(space)
         if self.progress >= _THINNING[0]:
-            self._thin(space)
+            self._shed(
+                space, np.interp(self.progress, _THINNING, (len(self.template.nodes), space.max_active))
+            )
 
     def remeasure(self, space: ProgramSpace) -> None:
         """Better programs reach other states, in which the same weight has another effect."""
@@ -121,10 +123,15 @@ class Tuner:
         self.search.remeasure(_metric(self.template, self.free, mean, space, rows))
         self.size = _size(space, _program(self.template, self.free, mean), rows)
 
-    def best(self, space: ProgramSpace) -> Genome:
-        """The mean as a program with short constants, thinned at once to the size limit."""
+    def best(self, space: ProgramSpace, tolerance: float) -> Genome:
+        """The mean as a program with short constants, thinned at once to the size limit.
+
+        It also loses each term that changes the outputs by less than this share of their size.
+        """
         thinned = replace(self)
         thinned._shed(space, space.max_active)
+        while thinned._drop_weakest(tolerance * self.size):
+            pass
         rounded = np.array([float(f"{constant:.3g}") for constant in thinned.search.mean])
         return narrowed(_program(self.template, thinned.free, rounded), space.genes.table)
 
@@ -132,12 +139,6 @@ class Tuner:
         """It keeps up with the outputs, or they would soon grow past what any sample could change."""
         share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / 2**self.progress
         return float(share * max(self.size, self.least_size) / sqrt(space.actions_at_once))
-
-    def _thin(self, space: ProgramSpace) -> None:
-        """Comes down to the size limit by degrees, and drops a term that hardly changes the outputs."""
-        self._shed(space, np.interp(self.progress, _THINNING, (len(self.template.nodes), space.max_active)))
-        if self.progress < _THINNING[1]:
-            self._drop_weakest(_NEGLIGIBLE * self.size)
 
     def _shed(self, space: ProgramSpace, limit: float) -> None:
         while True:
@@ -174,7 +175,8 @@ def _metric(template: Genome, free: list[int], mean: Floats, space: ProgramSpace
 
 
 def _size(space: ProgramSpace, genome: Genome, rows: Rows) -> float:
-    return float(np.linalg.norm(_outputs(space, genome, rows))) / sqrt(len(rows))
+    """A median, since a rare input with a large weight would inflate a mean."""
+    return float(np.median(np.linalg.norm(_outputs(space, genome, rows).reshape(len(rows), -1), axis=1)))
 
 
 def _outputs(space: ProgramSpace, genome: Genome, rows: Rows) -> Floats:

@@ -24,6 +24,8 @@ _LEAST_EPISODES, _SHORT_EPISODE = 300, 200
 # From this point of its life on, one that began blank must have this share of the champion's gain.
 _REVIEW, _WORTH_GOING_ON = 0.6, 0.7
 _OFFERS, _MANY_TERMS = 30, 24
+# Its programs are thinned by these in turn, and the last one by each. The race decides what size pays.
+_TOLERANCES = (0.01, 0.04, 0.02, 0.1)
 
 
 def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: float) -> list[Trial] | None:
@@ -40,9 +42,10 @@ def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: f
         is_over = tuner.is_spent or _is_outrun(race, stint)
         if is_over or tuner.progress * _OFFERS >= stint.offered + 1:
             stint.offered = int(tuner.progress * _OFFERS)
-            if (genome := tuner.best(situation.space)) not in stint.offers:
-                stint.offers.append(genome)
-                race.given.append(genome)
+            for tolerance in _TOLERANCES if is_over else [_TOLERANCES[stint.offered % len(_TOLERANCES)]]:
+                if (genome := tuner.best(situation.space, tolerance)) not in stint.offers:
+                    stint.offers.append(genome)
+                    race.given.append(genome)
             tuner.remeasure(situation.space)
         if is_over:
             race.stint = None

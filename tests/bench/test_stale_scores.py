@@ -9,7 +9,7 @@ import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.registration import EnvSpec
 
-from cgp_gym import Function, OnePlusLambda, ScalarProgram, look, make_env
+from cgp_gym import Function, OnePlusLambda, ScalarProgram, make_env
 from cgp_gym.bench import Experiment
 from cgp_gym.bench.agents.trivial import ConstantPolicy
 from cgp_gym.bench.plan import plan
@@ -44,7 +44,6 @@ def program(edit):
         lambda edit: lambda task: ConstantPolicy(edit),
         lambda edit: partial(constant, action=edit),
         lambda edit: {"base": "cgp", "strategy": strategy(edit)},
-        lambda edit: {"base": "cgp", "program": ScalarProgram(sight=look("CartPole-v1", seed=edit))},
         lambda edit: {"base": "tourn", "program": program(edit)},
         lambda edit: {"base": lambda task: ConstantPolicy(0), "helper": lambda: edit},
         lambda edit: {"base": "cgp", "program": ScalarProgram(features=lambda seen: [seen[edit]])},

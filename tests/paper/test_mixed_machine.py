@@ -113,8 +113,8 @@ def test_later_nodes_and_the_node_itself_are_read_from_the_previous_step():
     genome = Genome((Node("pass_x", (1, RED, RED), 1.0), Node("add", (1, RED, RED), 1.0)), (0, 1))
     white = np.full((2, 2, 3), 255, np.uint8)
     machine, program = MixedMachine(genome, (2, 2)), exported(genome, (2, 2))
-    for step, reset in [(machine.step, machine.reset), (program.outputs, program.reset)] * 2:
-        assert [step(white).tolist() for _ in range(3)] == [[0, 0.5], [0.5, 0.75], [0.75, 0.875]]
+    for step, reset in [(machine.step, machine.reset), (program.act, program.reset)] * 2:
+        assert [list(step(white)) for _ in range(3)] == [[0, 0.5], [0.5, 0.75], [0.75, 0.875]]
         reset()
 
 

@@ -20,7 +20,8 @@ def rules():
 @pytest.fixture(scope="session")
 def trials(rules):
     idle = Genome((Node("constant", (-1, -1, -1), 0.0),), (0,) * len(rules.wiring.actions.names))
-    return lambda *seeds: [Trial(idle, seed) for seed in seeds]
+    # Learning plays only odd seeds.
+    return lambda *seeds: [Trial(idle, 2 * seed + 1) for seed in seeds]
 
 
 @pytest.fixture(scope="module")

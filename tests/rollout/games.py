@@ -41,7 +41,7 @@ def seed_of(behaviour, length):
 
 
 class Scripted(gym.Env):
-    """The seed says how long an episode is and how it goes. Each reward is the process id."""
+    """Half the seed says how long an episode is and how it goes. Each reward is the process id."""
 
     observation_space = gym.spaces.Box(-1, 1, (1,))
     action_space = gym.spaces.Discrete(2)
@@ -56,8 +56,8 @@ class Scripted(gym.Env):
                 print(os.getpid(), file=file)
 
     def reset(self, *, seed=None, options=None):
-        self.behaviour, self.left = divmod(seed, 1000)
-        self.note(f"began-{seed}")
+        self.behaviour, self.left = divmod(seed // 2, 1000)
+        self.note(f"began-{seed // 2}")
         return np.zeros(1, np.float32), {}
 
     def step(self, action):

@@ -235,7 +235,9 @@ class Encounters:
 
 def unknown_kind(name: str, pixels: float, stride: float, shape: tuple[int, int]) -> Kind:
     """A kind of which play showed nothing."""
-    return Kind(name, ("other",), 0.2, float(pixels), float(stride), 0, (0.0, shape[1] - 1.0, 0.0, shape[0] - 1.0))
+    return Kind(
+        name, ("other",), 0.2, float(pixels), float(stride), 0, (0.0, shape[1] - 1.0, 0.0, shape[0] - 1.0)
+    )
 
 
 def _walls_of(centres: Floats) -> tuple[float, float, float, float]:
