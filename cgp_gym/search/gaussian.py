@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cgp_gym.basics.arrays import Floats
 
 # Without it a direction that has little effect on the recorded steps would be explored without bound.
-_RIDGE = 0.1
+_RIDGE = 0.3
 
 
 @dataclass

@@ -24,7 +24,7 @@ _BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
 # The stretch of its life in which it sheds terms.
 _THINNING = (0.4, 0.8)
-_LAST_PACE, _SEEDS, _RECORDED_ROWS = 0.4, 3, 48
+_PACES, _SEEDS, _RECORDED_ROWS = (1.2, 0.35), 3, 24
 _MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
 
 
@@ -84,7 +84,7 @@ class Tuner:
         cutoffs, seeds = ((ceil(horizon), np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
         genomes = (_program(self.template, self.free, self.search.mean + move) for move in self.moves)
         return [
-            Trial(genome, seeds[k % _SEEDS], cutoffs=cutoffs, record=_RECORDED_ROWS * (k < _SEEDS))
+            Trial(genome, seeds[k % _SEEDS], cutoffs=cutoffs, record=k < _SEEDS)
             for k, genome in enumerate(genomes)
         ]
 
@@ -94,14 +94,14 @@ class Tuner:
             return
         for outcome in outcomes[:_SEEDS]:
             assert outcome.inputs is not None
-            self.probe.add(outcome.inputs)
+            self.probe.add(outcome.inputs[np.linspace(0, outcome.steps - 1, _RECORDED_ROWS).astype(int)])
         self.generations += 1
         self.progress = max(self.progress, self.generations / _MOST_GENERATIONS)
         scores = np.reshape([outcome.score for outcome in outcomes], (-1, _SEEDS))
         self.can_fall |= any(outcome.ending != "dropped" for outcome in outcomes)
         if np.ptp(scores, axis=0).any():
             # The first metric came from other programs' play, and may have made the moves far too large.
-            pace = 1 - (1 - _LAST_PACE) * self.progress**2 if self.generations > 1 else 0.0
+            pace = float(np.interp(self.progress**2, (0, 1), _PACES)) if self.generations > 1 else 0.0
             self.search.update(moves, (scores - scores.mean(axis=0)).ravel(), pace)
             self.ties = 0
         elif any(outcome.ending == "dropped" for outcome in outcomes):

@@ -93,7 +93,7 @@ def _is_large(stint: Stint) -> bool:
 
 
 def _leads(race: Race, stint: Stint) -> bool:
-    """Whether one of the best is the tuner's program, or an edit of one, which keeps most of its constants."""
+    """Whether one of the best is a program of the tuner's, or an edit that keeps most of its constants."""
     constants = [{node.parameter for node in member.genome.nodes} for member in race.pool[:_LEADERS]]
     offers = ({node.parameter for node in offer.nodes} for offer in stint.offers)
     return any(2 * len(offer & own) > len(offer) for offer in offers for own in constants)
