@@ -44,4 +44,4 @@ def test_a_recipe_runs(title, checking, tmp_path):
     check, divisor = checking
     source = re.sub(r"\b\d+_000\b", lambda found: str(int(found[0]) // divisor), RECIPES[title])
     (tmp_path / "recipe.py").write_text(source.replace("n_trials=20", "n_trials=2"), encoding="utf-8")
-    assert check(runpy.run_path(tmp_path / "recipe.py"))
+    assert check(runpy.run_path(str(tmp_path / "recipe.py")))

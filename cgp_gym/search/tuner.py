@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cgp_gym.basics.arrays import Floats, Rows
+from cgp_gym.program.actions import Choices
 from cgp_gym.program.genome import Genome
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
@@ -18,13 +19,13 @@ from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widened
 
-# How much samples change the outputs at first, as a share of the outputs' size. It falls to half of that.
+# How much samples change the outputs at first, as a share of the outputs' size.
 _BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
 # The stretch of its life in which it sheds terms.
 _THINNING = (0.4, 0.8)
-_PACES, _SEEDS, _RECORDED_ROWS = (1.2, 0.35), 3, 24
+_PACES, _DECAY, _SEEDS, _RECORDED_ROWS = (1.2, 0.35), 0.015, 3, 24
 _MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
 
 
@@ -103,6 +104,7 @@ class Tuner:
             # The first metric came from other programs' play, and may have made the moves far too large.
             pace = float(np.interp(self.progress**2, (0, 1), _PACES)) if self.generations > 1 else 0.0
             self.search.update(moves, (scores - scores.mean(axis=0)).ravel(), pace)
+            self.search.mean = self.search.mean * (1 - pace * _DECAY * self._decays(space))
             self.ties = 0
         elif any(outcome.ending == "dropped" for outcome in outcomes):
             self.stretch *= 1.5
@@ -136,9 +138,15 @@ class Tuner:
         return narrowed(_program(self.template, thinned.free, rounded), space.genes.table)
 
     def _reach(self, space: ProgramSpace) -> float:
-        """It keeps up with the outputs, or they would soon grow past what any sample could change."""
-        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / 2**self.progress
-        return float(share * max(self.size, self.least_size) / sqrt(space.actions_at_once))
+        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / sqrt(space.actions_at_once)
+        if self._decays(space):
+            return share * self.least_size
+        # Outputs that press on their bounds need larger changes before the actions feel them.
+        return float(share / 2**self.progress * max(self.size, self.least_size))
+
+    def _decays(self, space: ProgramSpace) -> bool:
+        """An option that has fallen behind would otherwise sink until no sample ever tried it again."""
+        return self.is_blank and isinstance(space.wiring.actions, Choices)
 
     def _shed(self, space: ProgramSpace, limit: float) -> None:
         while True:

@@ -118,7 +118,9 @@ def test_an_episode_that_always_kills_its_worker_is_an_error(worker, rules, tria
     seed = seed_of(games.CRASHES, 2)
     worker.submit(rules, trials(6, seed), None)
     assert worker.next_outcome(None).steps == 6
-    with pytest.raises(RuntimeError, match=rf"died {MAX_DEATHS} times .* seed {seed} \(exit code 9\)"):
+    with pytest.raises(
+        RuntimeError, match=rf"died {MAX_DEATHS} times .* seed {2 * seed + 1} \(exit code 9\)"
+    ):
         worker.next_outcome(None)
 
 

@@ -39,7 +39,7 @@ def test_a_worse_new_pool_loses_to_the_old_champion():
         outcome = noisy(trial, 0.02)
         return Outcome(outcome.rewards - (abs(trial.member) > 250), inputs=outcome.inputs)
 
-    state, _ = search(Racing(), 2_000, objective=poor_but_for_the_first)
+    state, _ = search(Racing(tune=False), 2_000, objective=poor_but_for_the_first)
     assert state.era.numbered > 250
     assert not state.elders
     assert 0 < played[-1].member <= 250
