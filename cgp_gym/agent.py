@@ -256,7 +256,7 @@ class CGPAgent:
         """
         budget = Budget(True, whole("The budget total_timesteps", total_timesteps, 1))
         self._run = imitating(self._run, self._source_to_learn_on(), teacher, budget)
-        self._env_differs = False
+        self._env_differs = self._code_differs = False
         return self
 
     def _source_to_learn_on(self) -> EnvSource:

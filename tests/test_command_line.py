@@ -66,6 +66,31 @@ def test_other_settings_never_overwrite_a_run(command, tmp_path, change):
     assert (tmp_path / "run/agent.zip").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["format2-vector-finished", "format1-vector-racing"])
+def test_a_run_folder_of_the_first_release_goes_on(command, tmp_path, name):
+    old = CGPAgent.load(fixture := Path(__file__).parent / f"fixtures/{name}.zip")
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/agent.zip").write_bytes(fixture.read_bytes())
+    line = f"train {old.env_settings.id} --timesteps {old.budget.total} --out run --test-episodes 0"
+    noise = (
+        f"--{name.replace('_', '-')} {value}" for name, value in vars(old.env_settings.noise).items() if value
+    )
+    assert f"{old.budget.total:,} steps" in command(" ".join([line, *noise]))
+
+
+def test_a_printed_program_finds_its_own_agent_or_is_refused(command, tmp_path, monkeypatch):
+    for folder, steps in (("a", 30), ("b", 20)):
+        CGPAgent.from_text("action_1 = obs_2 + obs_3", make_env("CartPole-v1", max_frames=steps)).save(
+            tmp_path / folder / "agent.zip"
+        )
+    monkeypatch.chdir(tmp_path / "a")
+    (tmp_path / "rule.txt").write_text(command("explain agent.zip"))
+    monkeypatch.chdir(tmp_path / "b")
+    assert "mean 30.0" in command("evaluate ../rule.txt --episodes 2")
+    (tmp_path / "a/agent.zip").unlink()
+    assert "not there" in command("train CartPole-v1 --timesteps 100 --out run --start-from ../rule.txt")
+
+
 def test_two_commands_cannot_share_a_folder(command, tmp_path):
     (tmp_path / "run").mkdir()
     with FileLock(tmp_path / "run/.lock"):
@@ -133,6 +158,7 @@ def saved(tmp_path):
     shutil.copy(CHAMPION.with_name("boxing.zip"), tmp_path / "other.zip")
     (tmp_path / "other.svg").symlink_to("other.zip")
     (tmp_path / "train.py").write_text("import cgp_gym")
+    (tmp_path / "paper.pdf").write_text("%PDF-1.7")
     return lambda: {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
 
@@ -145,6 +171,10 @@ PRUNE = "--prune --episodes 2 --max-steps 4000"
         ("explain agent --python agent.zip", "this command reads"),
         ("explain agent.zip --python other.zip", "a saved agent"),
         ("explain agent.zip --python train.py", "not an exported program"),
+        ("explain agent.zip --graph paper.pdf", "not made by this command"),
+        ("explain agent.zip --front paper.pdf", "not made by this command"),
+        ("look CartPole-v1 --out paper.pdf", "not made by this command"),
+        ("play agent --video paper.pdf", "not made by this command"),
         ("explain agent.zip --graph other.svg", "a saved agent"),
         ("explain agent.zip --graph a.dot --python sub/../a.dot", "its own file"),
         (f"explain agent.zip {PRUNE} --save agent", "this command reads"),

@@ -18,7 +18,7 @@ def follow(tmp_path, monkeypatch):
     def follow(page):
         blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
         (tmp_path / "page.py").write_text("\n\n".join(blocks), encoding="utf-8")
-        return runpy.run_path(tmp_path / "page.py")
+        return runpy.run_path(str(tmp_path / "page.py"))
 
     return follow
 

@@ -81,6 +81,8 @@ def versions() -> dict[str, str]:
         names += ["stable-baselines3", "torch"]
     if "neat" in sys.modules:
         names.append("neat-python")
+    if "cmaes" in sys.modules:
+        names.append("cmaes")
     own = {"cgp_gym": __version__, "python": platform.python_version(), "machine": platform.machine()}
     return own | {name: version(name) for name in names} | {"emulator": _emulator()}
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cgp_gym.basics.files import first_bytes, write_file
-from cgp_gym.cli.outputs import check_outputs, refusal
+from cgp_gym.cli.outputs import check_outputs, refusal, sign
 from cgp_gym.cli.programs import EnvId, InputsFrom, ProgramPath, is_text, open_program, source_note
 
 
@@ -50,6 +50,7 @@ def explain(
         print("%" if latex else "#", f"The best of {one.active_nodes} node(s) scores {number(one.fitness)}.")
     if front is not None:
         plot_front([(one.active_nodes, one.fitness) for one in smaller], loaded.active_nodes, front)
+        sign(front)
     if prune:
         loaded = loaded.prune(episodes=episodes, max_steps=max_steps, verbose=0)
         print("%" if latex else "#", loaded.pruning)
@@ -66,3 +67,4 @@ def explain(
         write_file(python, loaded.to_python())
     if graph is not None:
         render_graph(loaded.to_dot(), graph)
+        sign(graph)

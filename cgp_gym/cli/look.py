@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cgp_gym.basics.printing import printable
+from cgp_gym.cli.outputs import check_outputs, sign
 
 if TYPE_CHECKING:
     from cgp_gym.perception.sight import Sight
@@ -30,11 +31,13 @@ def look(
     from cgp_gym.envs import make_env
     from cgp_gym.explain import looking
 
+    check_outputs(None, out=out)
     with make_env(env_id, obs=obs, frame_skip=frame_skip, max_pool=max_pool) as env:
         sight = corrected(looking.look(env, seed=seed), merge, player, rename)
     print(printable(str(sight)))
     if out is not None:
         sight.save(out)
+        sign(out)
         print(printable(f"Saved {out}"))
 
 

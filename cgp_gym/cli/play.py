@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cgp_gym.cli.outputs import check_outputs
+from cgp_gym.cli.outputs import check_outputs, sign
 from cgp_gym.cli.programs import EnvId, InputsFrom, ProgramPath, open_program
 
 
@@ -27,6 +27,8 @@ def play(
     watched = open_program(agent, env_id, inputs_from).play(
         video, render=render, seed=seed, start=start, length=length, every=every, scale=scale
     )
+    if video is not None:
+        sign(video)
     print(f"Score {watched.score:g} after {watched.steps:,} steps.")
     if video is not None:
         size = video.expanduser().stat().st_size

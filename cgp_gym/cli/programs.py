@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cgp_gym.basics.files import first_bytes
+from cgp_gym.cli.outputs import EXPORTED_MODULE
 
 if TYPE_CHECKING:
     from cgp_gym.agent import CGPAgent
@@ -21,8 +22,8 @@ _SOURCE = "# Inputs from: "
 
 
 def source_note(agent: Path) -> str:
-    """The comment by which a printed program finds its agent again."""
-    return f"{_SOURCE}{' '.join(str(agent).splitlines())}"
+    """The comment by which a printed program finds its agent again. Many runs have an agent.zip."""
+    return f"{_SOURCE}{' '.join(str(agent.expanduser().resolve()).splitlines())}"
 
 
 def is_text(path: Path) -> bool:
@@ -38,11 +39,18 @@ def open_program(path: Path, env: "EnvLike | None", inputs_from: Path | None) ->
                 f"--env and --inputs-from are for a text file, and {path} is none. Leave them out."
             )
         return CGPAgent._to_play(path)
+    if first_bytes(path, len(EXPORTED_MODULE)) == EXPORTED_MODULE:
+        raise ValueError(f"{path} is an exported module. Score it in Python, with evaluate(Policy(), env).")
     text = _read(path)
     if inputs_from is None and (noted := re.search(f"^{_SOURCE}(.+)", text, re.MULTILINE)):
-        # The note holds the path as it was typed, which may have been in another folder.
-        places = (Path(noted[1].strip()).expanduser(), path.expanduser().parent / noted[1].strip())
-        inputs_from = next((one for one in places if one.is_file() or Path(f"{one}.zip").is_file()), None)
+        place = path.expanduser().parent / Path(noted[1].strip()).expanduser()
+        if place.is_file() or Path(f"{place}.zip").is_file():
+            inputs_from = place
+        elif not isinstance(env, str):
+            raise ValueError(
+                f"{path} takes its inputs from {place}, which is not there. Add --inputs-from with that "
+                f"saved agent. To do without it, delete the line that starts {_SOURCE.strip()!r}."
+            )
     if inputs_from is None and env is None:
         raise ValueError(
             f"{path} is a program's text, which does not say what it plays. Add --env with an id, "

@@ -8,6 +8,7 @@ import numpy as np
 
 from cgp_gym.basics.arrays import Rows
 from cgp_gym.basics.checks import whole
+from cgp_gym.basics.fingerprints import code_fingerprint
 from cgp_gym.basics.seeds import generator, training_seed
 from cgp_gym.envs import EnvSource
 from cgp_gym.explain.cuts import possible_cuts, with_levels
@@ -51,7 +52,7 @@ def front_of(run: Run, env: EnvSource | None, episodes: int, max_steps: int) -> 
         )
     members = [run.with_program(genome) for genome in chosen]
     for member in members:
-        member.env = env.settings
+        member.env, member.code = env.settings, code_fingerprint(run.program.own_code)
         member.timesteps += arena.steps
         member.evaluations += arena.episodes
         give_fitness(member, scores[member.champion.genome])

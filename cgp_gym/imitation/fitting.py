@@ -171,7 +171,6 @@ class Split(NamedTuple):
     key: int
     saving: int
     threshold: float
-    is_above: bool
 
 
 def best_split(keys: Column, savings: Column, either_side: bool) -> Split:
@@ -181,5 +180,5 @@ def best_split(keys: Column, savings: Column, either_side: bool) -> Split:
     sums = np.nan_to_num(savings, nan=-1e3)[:, order].cumsum(axis=-1)
     sides = [sums[..., :-1], *[sums[..., -1:] - sums[..., :-1]] * either_side]
     totals = np.where(ordered[:, 1:] > ordered[:, :-1], sides, -np.inf)
-    side, saving, key, step = map(int, np.unravel_index(totals.argmax(), totals.shape))
-    return Split(key, saving, float(np.nan_to_num(ordered[key, step : step + 2].mean())), bool(side))
+    _, saving, key, step = map(int, np.unravel_index(totals.argmax(), totals.shape))
+    return Split(key, saving, float(np.nan_to_num(ordered[key, step : step + 2].mean())))

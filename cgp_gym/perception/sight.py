@@ -21,8 +21,8 @@ from cgp_gym.perception.sheet import save_sheet
 class Sight:
     """The named inputs that programs get from an environment. `look` and `agent.sight` give one.
 
-    >>> sight = look("ALE/Pong-v5").renamed(white="ball")  # doctest: +SKIP
-    >>> agent = CGPAgent("ALE/Pong-v5", program=ScalarProgram(sight=sight))  # doctest: +SKIP
+    >>> sight = look(env).renamed(white="ball")  # doctest: +SKIP
+    >>> agent = CGPAgent(env, program=ScalarProgram(sight=sight))  # doctest: +SKIP
 
     Printing it lists the things. `renamed`, `merged` and `with_player` return a new one.
 

@@ -1,9 +1,7 @@
 """What all programs of one run share: their kind, how they see and how they act."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from cgp_gym.basics.arrays import Floats, Rows
 from cgp_gym.perception.interface import Input
@@ -45,11 +43,6 @@ class Wiring:
     def player(self, genome: Genome, always_reads: bool = False) -> Player:
         """Without `always_reads`, a program that uses no input does not look at the observation."""
         return self.kind.player(self.senses, genome, always_reads)
-
-    def actor(self, player: Player) -> Callable[[Any], Any]:
-        """A function from each observation to its action."""
-        decode, outputs = self.actions.decode, player.outputs
-        return lambda observation: decode(outputs(observation))
 
     def replay(self, genome: Genome, rows: Rows | Floats) -> Floats:
         return self.kind.replay(self.senses, genome, rows)

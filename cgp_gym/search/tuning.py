@@ -35,7 +35,7 @@ def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: f
         stint = race.stint = race.stint or _begin(race, situation.space, schedule, left)
         if stint is None:
             return None
-        tuner, spent = stint.tuner, schedule.spent - stint.began
+        tuner, spent = stint.tuner, max(schedule.spent - stint.began, 0)
         if any(not trial.member for trial in situation.pending):
             return [] if stint.credit > 0 and left > 0 else None
         tuner.progress = max(tuner.progress, spent / (spent + left) if left > 0 else 1)

@@ -42,6 +42,7 @@ def resolve_program(program: str | ProgramKind) -> ProgramKind:
     # A file could not bring back a subclass.
     if not isinstance(program, ProgramKind) or type(program) not in PROGRAMS.values():
         raise ValueError(
-            f'program must be "auto", "wilson2018", a ScalarProgram or a MixedProgram, but got {program!r}.'
+            'program must be "auto", "wilson2018", a ScalarProgram or a MixedProgram, and no subclass, '
+            f"but got {program!r}."
         )
     return program

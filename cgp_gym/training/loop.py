@@ -243,7 +243,8 @@ class Training:
         run.timesteps += steps
         run.evaluations += len(outcomes)
         self._budget.spent += steps if self._budget.in_steps else len(outcomes)
-        ended = [(outcome.score, outcome.steps) for outcome in outcomes if outcome.ending != "cut"]
+        # Where rewards are costs, a part of an episode would look better than any whole one.
+        ended = [(one.score, one.steps) for one in outcomes if one.ending not in ("cut", "dropped")]
         run.recent = (run.recent + ended)[-_RECENT_EPISODES:]
         if not self._budget.left:
             run.queue = []

@@ -27,7 +27,7 @@ _RACING_DEFAULTS = {
     "crossover": 0,
     "niche": 0,
 }
-_SCALAR_DEFAULTS = {"recurrency": 0.1}
+_PROGRAM_DEFAULTS, _SCALAR_DEFAULTS = {"max_active": 20}, {"recurrency": 0.1}
 _MOST_PROGRAMS = 8
 
 
@@ -49,7 +49,7 @@ def migrated(old: Table) -> Table:
     members = [one for group in ("pool", "elders", "population") for one in search.get(group, ())]
     given = [champion] if episodes or search["first"] else []
     programs = given + [one["genome"] for one in members if one["genome"] != champion]
-    program = old["program"]
+    program = _changed(old["program"], _PROGRAM_DEFAULTS)
     if is_scalar:
         program = _changed(program, _SCALAR_DEFAULTS) | {"features": inputs["custom"]}
     settings = _changed(strategy, _RACING_DEFAULTS if strategy["kind"] == "racing" else {})

@@ -205,6 +205,7 @@ class Run:
     def adopt(self, wiring: Wiring, genome: Genome) -> None:
         """Starts the search from a program that the user chose."""
         self.wiring, self.origin = wiring, f"{zlib.crc32(repr(genome).encode()):08x}"
+        self.code = code_fingerprint(self.program.own_code)
         self.restart_from([genome])
 
     def forget_scores(self) -> None:

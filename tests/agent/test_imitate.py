@@ -111,7 +111,7 @@ def test_teachers_with_memory_are_reset_and_followed(tmp_path):
     blind = gym.wrappers.TransformObservation(short_cartpole(), lambda obs: obs[::2], spaces.Box(-9, 9, (2,)))
     teacher = CGPAgent.from_text("action_1 = obs_1 + 20 * (obs_1 - previous(obs_1))", blind)
     (tmp_path / "policy.py").write_text(teacher.to_python(), encoding="utf-8")
-    exported = runpy.run_path(tmp_path / "policy.py")["Policy"]()
+    exported = runpy.run_path(str(tmp_path / "policy.py"))["Policy"]()
     first, second = (CGPAgent(blind, seed=0).imitate(one, 3_000) for one in (teacher, exported))
     assert first.explain() == second.explain()
     assert evaluate(first, blind, episodes=3).mean == 100

@@ -85,3 +85,11 @@ def test_one_result_on_two_workers_and_across_a_stop_in_mid_tuning():
     assert stopped._run.search.stint.tuner.generations
     with CGPAgent.load(file, Motors(), n_workers=2) as resumed:
         assert (resumed.learn().explain(), resumed.fitness) == (whole.explain(), whole.fitness)
+
+
+def test_the_logged_return_holds_no_part_of_an_episode():
+    agent = CGPAgent(Motors(), seed=0)
+    agent.learn(
+        8_000, lambda *_: not agent._run.search.stint or agent._run.search.stint.tuner.generations < 5
+    )
+    assert {length for _, length in agent._run.recent} == {20}

@@ -24,9 +24,9 @@ def test_printing_and_parsing_keeps_the_actions(case):
         again = agent.rewritten(agent.explain())
         close = np.isclose(actions_of(again, observations), actions_of(agent, observations), 1e-3, 1e-3)
         agreements.append(close.all(axis=1).mean())
-    # Rounding breaks a near tie now and then, and a program with memory may not recover.
-    assert np.mean(agreements) > 0.97
-    assert np.mean(np.equal(agreements, 1)) >= 0.85
+    # Rounding breaks a near tie now and then.
+    assert min(agreements) >= 0.95
+    assert np.mean(np.equal(agreements, 1)) >= 0.9
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1", "MountainCar-v0", "Blackjack-v1"])

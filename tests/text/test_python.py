@@ -47,9 +47,9 @@ def assert_same_actions(wiring, genome, observations):
     source = wiring.python_source(genome)
     policy = module_of(source)["Policy"](*[wiring.senses.features] * (wiring.senses.features is not None))
     for stretch in (observations, observations[:5]):
-        act = wiring.actor(wiring.player(genome))
+        player = wiring.player(genome)
         for observation in stretch:
-            expected, action = act(observation), policy.act(observation)
+            expected, action = wiring.actions.decode(player.outputs(observation)), policy.act(observation)
             assert np.array_equal(action, expected), source
             assert np.asarray(action).dtype == np.asarray(expected).dtype
         policy.reset()

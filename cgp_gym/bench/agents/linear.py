@@ -32,6 +32,7 @@ class Linear(Weighted):
 
 class LinearPopulation:
     shares_seed: ClassVar[bool] = True
+    champion_played: ClassVar[bool] = False
 
     def __init__(self, wiring: Wiring, size: int | None, sigma: float, seed: int) -> None:
         count = len(wiring.actions.names) * (len(wiring.senses.names) + 1)

@@ -50,6 +50,7 @@ class NeatPopulation:
     """neat-python reads its settings from a file, put at `path`."""
 
     shares_seed: ClassVar[bool] = False
+    champion_played: ClassVar[bool] = True
 
     def __init__(self, wiring: Wiring, size: int, seed: int, path: Path) -> None:
         inputs = len(wiring.senses.names)

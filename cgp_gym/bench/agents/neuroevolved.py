@@ -101,7 +101,7 @@ def _train(populate: Callable[[Task, Wiring], Population], task: Task) -> Traine
         device="cpu",
         program=champion.text,
         details={
-            "fitness": max(journal.scores[-1]) if journal.scores else None,
+            "fitness": max(journal.scores[-1]) if journal.scores and population.champion_played else None,
             "evaluations": task.episodes,
             "generations": len(journal.scores),
             "inputs": names,

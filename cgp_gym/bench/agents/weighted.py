@@ -43,6 +43,8 @@ class Weighted(ABC):
 class Population(Protocol):
     # Whether a generation plays one seed, and not one each.
     shares_seed: ClassVar[bool]
+    # Whether `breed` returns the generation's best, whose score is then known.
+    champion_played: ClassVar[bool]
 
     @property
     def networks(self) -> Sequence[Weighted]:
