@@ -1,13 +1,12 @@
-"""Writes the results into the docs' tables, and draws the learning curves: python benchmarks/tables.py"""
+"""Writes the results into the docs' tables: python benchmarks/tables.py"""
 
 import re
 
-from publishing import experiments, machine, perception, search, students, suites
-from publishing.curves import draw_curves
+from publishing import experiments, machine, perception, students, suites
 from publishing.markdown import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-TABLES = vars(search) | vars(machine) | vars(perception) | vars(experiments) | vars(suites) | vars(students)
+TABLES = vars(machine) | vars(perception) | vars(experiments) | vars(suites) | vars(students)
 
 
 def filled(text):
@@ -18,4 +17,3 @@ def filled(text):
 if __name__ == "__main__":
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
-    draw_curves()

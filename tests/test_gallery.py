@@ -8,12 +8,7 @@ import pytest
 from cgp_gym import CGPAgent, evaluate
 
 ROOT = Path(__file__).parents[1]
-GAMES = {
-    "asteroids": "Asteroids",
-    "boxing": "Boxing",
-    "ms_pacman": "MsPacman",
-    "space_invaders": "SpaceInvaders",
-}
+GAMES = ("asteroids", "boxing", "ms_pacman", "space_invaders")
 
 
 def champion(name):
@@ -31,9 +26,7 @@ def test_the_docs_show_the_champions_formulas(name):
 def test_a_champion_and_its_export_replay_the_published_episode(name):
     agent, module = champion(name), {}
     env = agent.env_settings.make()
-    published = json.loads(
-        (ROOT / f"benchmarks/results/scores/main-{GAMES[name]}-default-0.json").read_text()
-    )
+    published = json.loads((ROOT / f"benchmarks/results/audits/{name}.json").read_text())
     exec(agent.to_python(), module)
     export = module["Policy"]()
     export.reset()
@@ -44,7 +37,7 @@ def test_a_champion_and_its_export_replay_the_published_episode(name):
             assert export.act(observation) == action
             return action, state
 
-    assert evaluate(Both(), env, episodes=1).returns == published["returns"][:1]
+    assert evaluate(Both(), env, episodes=1).returns == published["returns"]["sticky=0.25"][:1]
 
 
 def test_the_images_stay_small():

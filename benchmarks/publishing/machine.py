@@ -1,11 +1,12 @@
-"""Speed, scaling and memory."""
+"""Speed, scaling, memory and the time of each interface."""
 
 import json
 
 import numpy as np
 
 from publishing.markdown import RESULTS, rounded, table, title
-from publishing.search import ORDER
+
+ORDER = ("Asteroids", "Boxing", "MsPacman", "SpaceInvaders")
 
 
 def speed_table():
@@ -43,3 +44,17 @@ def memory_table():
     measured = json.loads((RESULTS / "memory.json").read_text())
     rows = [[row["setup"], f"{row['timesteps']:,}", f"{row['peak_megabytes']} MB"] for row in measured]
     return table(["", "Steps", "Peak"], rows)
+
+
+def interfaces_table():
+    rows = [
+        [
+            row["what"],
+            title(row["task"]),
+            f"{1e3 * row['seconds']:,.{3 if row['seconds'] < 0.01 else 0}f} ms",
+            f"**{row['ratio']:.2f}**",
+            row["yardstick"],
+        ]
+        for row in json.loads((RESULTS / "interfaces.json").read_text())
+    ]
+    return table(["", "Task", "Time", "Ratio", "To"], rows)

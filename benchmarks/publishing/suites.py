@@ -7,6 +7,20 @@ from cgp_gym.bench.report.overview import overviews
 from cgp_gym.bench.report.summary import summarise
 from publishing.markdown import RESULTS, bullets, rounded, table, title
 
+_GAMES = ("Asteroids", "Boxing", "Ms. Pac-Man", "Pong", "Space Invaders")
+# Cofala et al. (2020), Table 1, and the DQN baselines of google/dopamine.
+PUBLISHED_ATARI = {
+    heading: dict(zip(_GAMES, scores, strict=True))
+    for heading, scores in (
+        ("The paper's best (published)", ("3,312", "11.1", "1,156", "", "650")),
+        ("DQN, 10M frames (published)", ("424", "37.3", "2,187", "-4.9", "663")),
+        ("DQN, 199M frames (published)", ("698", "78.0", "3,402", "", "1,794")),
+    )
+}
+# PPO or DQN in RL Baselines3 Zoo's benchmark.
+ZOO = {"CartPole-v1": "500", "Acrobot-v1": "-77", "Pendulum-v1": "-172", "LunarLander-v3": "242"}
+ZOO |= {"Swimmer-v5": "282", "Hopper-v5": "2,410", "HalfCheetah-v5": "5,819"}
+
 
 def finished(name):
     """Refuses a published figure that is not from the emulator's own wheel, or that leaves a failure out."""
@@ -28,7 +42,8 @@ def each_game(name):
     return table(overview.scores.header, overview.scores.rows)
 
 
-def each_seed(name, timed=True):
+def each_seed(name, published=()):
+    """`published` pairs a column's heading with its scores by task."""
     rows = [
         [
             title(section.spec.env_id) * (entry is section.entries[0]),
@@ -36,13 +51,20 @@ def each_seed(name, timed=True):
             f"`{entry.name}`",
             f"**{rounded(median(entry.scores))}**",
             "; ".join(map(rounded, entry.scores)),
-            *[entry.seconds] * timed,
             entry.size if entry.results[0].size else "",
+            *(scores.get(title(section.spec.env_id), "") for _, scores in published),
         ]
         for section in summarise(finished(name))
         for entry in section.entries
     ]
-    return table(["", "Steps", "Agent", "Median", "Each seed", *["Seconds"] * timed, "Size"], rows)
+    return table(["", "Steps", "Agent", "Median", "Each seed", "Size", *dict(published)], rows)
+
+
+def headline_table():
+    [overview] = overviews(finished("atari-100k"))
+    rows = [[row[0].replace("*", " (published)"), *row[2:5]] for row in overview.aggregates.rows]
+    shown = ("cgp", "blind", "SPR", "DreamerV3", "BBF")
+    return table(["", "Median", "IQM", "Mean"], [row for row in rows if row[0].split()[0] in shown])
 
 
 def atari_100k_table():
@@ -53,25 +75,13 @@ def atari_100k_games_table():
     return each_game("atari-100k")
 
 
-def atari_57_table():
-    return aggregates("atari-57")
-
-
-def atari_57_games_table():
-    return each_game("atari-57")
-
-
-def suite_ablation_table():
-    return aggregates("ablation")
-
-
 def five_games_table():
-    return each_seed("five-games")
+    return each_seed("five-games", PUBLISHED_ATARI.items())
 
 
-def control_suite_table():
-    return each_seed("control")
+def control_table():
+    return each_seed("control", [("RL Zoo (published)", ZOO)])
 
 
 def cartpole_table():
-    return each_seed("cartpole", timed=False)
+    return each_seed("cartpole")
