@@ -8,7 +8,7 @@ NAMES = {"MsPacman": "Ms. Pac-Man", "SpaceInvaders": "Space Invaders", "DemonAtt
 
 
 def title(game):
-    game = game.removeprefix("ALE/").removesuffix("-v5")
+    game = game.removeprefix("ALE/").removesuffix("-v5") if game.startswith("ALE/") else game
     return NAMES.get(game, game)
 
 
