@@ -39,7 +39,7 @@ def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: f
         if any(not trial.member for trial in situation.pending):
             return [] if stint.credit > 0 and left > 0 else None
         tuner.progress = max(tuner.progress, spent / (spent + left) if left > 0 else 1)
-        is_over = tuner.is_spent or _is_outrun(race, stint)
+        is_over = tuner.is_spent or _is_outrun(race, stint, situation.space)
         if is_over or tuner.progress * _OFFERS >= stint.offered + 1:
             stint.offered = int(tuner.progress * _OFFERS)
             for tolerance in _TOLERANCES if is_over else [_TOLERANCES[stint.offered % len(_TOLERANCES)]]:
@@ -99,7 +99,10 @@ def _leads(race: Race, stint: Stint) -> bool:
     return any(2 * len(offer & own) > len(offer) for offer in offers for own in constants)
 
 
-def _is_outrun(race: Race, stint: Stint) -> bool:
+def _is_outrun(race: Race, stint: Stint, space: ProgramSpace) -> bool:
+    # With many motors racing soon learns to keep still, and a gait takes long to earn more than that.
+    if _is_large(stint) and space.actions_at_once > 1:
+        return False
     if not stint.tuner.is_blank or stint.tuner.progress < _REVIEW or not (stint.scores and race.pool):
         return False
     gain = fmean(race.by_proof(race.pool)[0].returns) - stint.poor

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from cgp_gym import (
-    DEFAULT_FUNCTIONS,
     CGPAgent,
     IdenticalEpisodesWarning,
     Noise,
@@ -138,7 +137,8 @@ def test_default_programs_need_not_be_told_that_an_episode_began(early, length):
     assert total / 30 == pytest.approx(test.mean, rel=0.1)
 
 
-def test_knowing_the_time_is_an_option():
-    program = ScalarProgram(functions=[*DEFAULT_FUNCTIONS, "after"])
-    agent = CGPAgent(Timed(20, 51), program=program, seed=0).learn(total_evaluations=600)
+@pytest.mark.parametrize("seed", range(4))
+def test_knowing_the_time_is_an_option(seed):
+    program = ScalarProgram(functions=["constant", "wave", "negate", "after"])
+    agent = CGPAgent(Timed(20, 51), program=program, seed=seed).learn(total_evaluations=600)
     assert evaluate(agent, Timed(20, 51), episodes=3).mean > 45
