@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cgp_gym.basics.printing import printable
+from cgp_gym.cli.options import FrameSkip, MaxPool, Obs
 from cgp_gym.cli.outputs import check_outputs, sign
 
 if TYPE_CHECKING:
@@ -23,9 +24,9 @@ def look(
     merge: Merge = None,
     player: Player = None,
     rename: Rename = None,
-    obs: Annotated[str, Option(help="Atari: rgb, grayscale or ram.")] = "rgb",
-    frame_skip: Annotated[int, Option(help="Atari: frames a step.")] = 4,
-    max_pool: Annotated[bool, Option(help="Atari: show the maximum of the last two frames.")] = True,
+    obs: Obs = "rgb",
+    frame_skip: FrameSkip = 4,
+    max_pool: MaxPool = True,
 ) -> None:
     """List and draw the things that an agent would see, before any training."""
     from cgp_gym.envs import make_env

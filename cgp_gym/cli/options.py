@@ -8,6 +8,9 @@ from typer import Option
 if TYPE_CHECKING:
     from cgp_gym.envs import Noise
 
+Obs = Annotated[str, Option(help="Atari: rgb, grayscale or ram.")]
+FrameSkip = Annotated[int, Option(help="Atari: frames a step.")]
+MaxPool = Annotated[bool, Option(help="Atari: show the maximum of the last two frames.")]
 Sticky = Annotated[float | None, Option(help="Chance, each frame, that the last action is held.")]
 NoopMax = Annotated[int | None, Option(help="Most NOOP frames played at the start.")]
 EpsilonRepeat = Annotated[float | None, Option(help="Chance that an action runs one frame more.")]

@@ -7,7 +7,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cgp_gym.cli.look import Merge, Player, Rename, corrected
-from cgp_gym.cli.options import EpsilonGreedy, EpsilonRepeat, NoopMax, Sticky, with_noise
+from cgp_gym.cli.options import (
+    EpsilonGreedy,
+    EpsilonRepeat,
+    FrameSkip,
+    MaxPool,
+    NoopMax,
+    Obs,
+    Sticky,
+    with_noise,
+)
 from cgp_gym.cli.programs import InputsFrom, open_program
 
 
@@ -32,9 +41,9 @@ def train(
     noop_max: NoopMax = None,
     epsilon_repeat: EpsilonRepeat = None,
     epsilon_greedy: EpsilonGreedy = None,
-    obs: Annotated[str, Option(help="Atari: rgb, grayscale or ram.")] = "rgb",
-    frame_skip: Annotated[int, Option(help="Atari: frames a step.")] = 4,
-    max_pool: Annotated[bool, Option(help="Atari: show the maximum of the last two frames.")] = True,
+    obs: Obs = "rgb",
+    frame_skip: FrameSkip = 4,
+    max_pool: MaxPool = True,
     max_frames: Annotated[int, Option(help="The episode cap.")] = 108_000,
     test_episodes: Annotated[int, Option(min=0, help="New episodes to score the result on.")] = 10,
 ) -> None:

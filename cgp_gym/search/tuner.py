@@ -79,8 +79,8 @@ class Tuner:
         last = lengths[0] if len(set(lengths)) == 1 else max([_LAST_HORIZON, *lengths])
         # A short horizon would trade away the staying power that a champion has.
         first = min(_FIRST_HORIZON, last / 2) if self.is_blank else last
-        # A horizon that varies cannot be met with a last leap.
         growth = self.progress if self.can_fall else self.progress**3
+        # A horizon that varies cannot be met with a last leap.
         horizon = self.stretch * first * (last / first) ** growth * rng.uniform(0.75, 1.25)
         cutoffs, seeds = ((ceil(horizon), np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
         genomes = (_program(self.template, self.free, self.search.mean + move) for move in self.moves)
