@@ -8,8 +8,16 @@ import argparse
 from pathlib import Path
 
 from cgp_gym.bench import compare
+from cgp_gym.perception.objects.measures import MEASURES
 
 RESULTS = Path(__file__).parent / "results"
+
+
+def without(*measures):
+    kept = [name for name in MEASURES if not name.startswith(measures)]
+    return {"base": "cgp", "program": {"measures": kept}}
+
+
 EXPERIMENTS = {
     "atari-100k": {"envs": "atari-100k", "seeds": 3},
     "atari-57": {"envs": "atari-57", "agents": "cgp", "seeds": 1},
@@ -25,15 +33,19 @@ EXPERIMENTS = {
         "envs": "atari-100k",
         "seeds": 1,
         "agents": {
-            "cgp": {},
-            "blind": {},
             "no_forecast": {"base": "cgp", "strategy": {"forecast": False}},
             "no_scouting": {"base": "cgp", "strategy": {"scout": 0}},
-            "no_racing": {"base": "tourn"},
-            "no_joystick": {"base": "cgp", "program": {"actions": "argmax"}},
+            "no_motion": without("vx", "vy", "aim", "risk", "escape"),
         },
     },
-    "control": {"envs": "control", "agents": "cgp", "curve_points": 1},
+    # No other game of the suite has a maze, so routes change nothing there.
+    "no-routes": {
+        "envs": "atari-100k",
+        "games": "Alien,MsPacman",
+        "seeds": 3,
+        "agents": {"no_routes": without("route", "safe_route")},
+    },
+    "control": {"envs": "control", "agents": "cgp,linear", "curve_points": 1},
     # At the budget for which RL Zoo tuned DQN.
     "cartpole": {"envs": "CartPole-v1", "agents": "cgp,dqn,ppo,random", "timesteps": 50_000},
 }
@@ -45,12 +57,16 @@ def main():
     parser.add_argument("--workers", type=int, default=-1, help="runs at a time")
     parser.add_argument("--seeds", type=int, help="fewer or more runs of each agent")
     parser.add_argument("--games", help="a part of a suite, such as Pong,Boxing")
+    parser.add_argument("--agents", help="some of its agents, such as cgp,blind")
     arguments = parser.parse_args()
     chosen = {name: value for name in ("seeds", "games") if (value := getattr(arguments, name))}
-    done = [
-        compare(**EXPERIMENTS[name] | chosen, out=RESULTS / name, n_workers=arguments.workers)
-        for name in arguments.names
-    ]
+    done = []
+    for name in arguments.names:
+        settings = EXPERIMENTS[name] | chosen
+        if arguments.agents:
+            variants = settings["agents"] if isinstance(settings.get("agents"), dict) else {}
+            settings["agents"] = {agent: variants.get(agent, {}) for agent in arguments.agents.split(",")}
+        done.append(compare(**settings, out=RESULTS / name, n_workers=arguments.workers))
     raise SystemExit(any(comparison.failures for comparison in done))
 
 

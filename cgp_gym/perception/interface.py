@@ -28,6 +28,7 @@ class Input(NamedTuple):
         weight: How readily the search draws it; 0 is never.
         output: The output that it most likely serves, or -1.
         sign: -1 if raising that output moves the player against the input's direction, and otherwise 1.
+        stride: How far the player then goes in a step, in the units of an offset.
         thing, measure: What it is about, and what it says of that, as "ball" and "dx".
         centre, scale: Programs get `(value - centre) / scale`, and text shows the value.
     """
@@ -40,6 +41,7 @@ class Input(NamedTuple):
     centre: float = 0.0
     scale: float = 1.0
     sign: int = 1
+    stride: float = 0.0
 
 
 class Mark(NamedTuple):

@@ -8,7 +8,8 @@ from cgp_gym.program.actions import Decoder, Joystick
 from cgp_gym.program.genome import input_address
 
 # The measures that point somewhere, less their axis, and the measure that says when each matters.
-_ALARMS = {"d": "distance", "aim_": "distance", "route_": "route_length", "escape_": "risk"}
+_ROUTES = {"route_": "route_length", "safe_route_": "route_length"}
+_ALARMS = {"d": "distance", "aim_": "distance", **_ROUTES, "escape_": "risk"}
 
 
 class Pointer(NamedTuple):
@@ -25,6 +26,10 @@ class Pointer(NamedTuple):
     weight: float
     parts: dict[int, int]
     alarm: int
+
+    @property
+    def is_route(self) -> bool:
+        return self.way in _ROUTES
 
 
 class Controls:
@@ -47,13 +52,16 @@ class Controls:
         """The address of an input, if it is of any use here."""
         return self._addresses.get((thing, measure))
 
+    def input(self, address: int) -> Input:
+        return self._inputs[input_address(address)]
+
     def sign(self, address: int) -> int:
         """-1 if the stick moves the player the other way than this input points."""
-        return self._inputs[input_address(address)].sign
+        return self.input(address).sign
 
     def mirrored(self, address: int) -> int:
         """The address of the same input along the other axis, or this one if there is none."""
-        one = self._inputs[input_address(address)]
+        one = self.input(address)
         stem, axis = (one.measure or " ")[:-1], (one.measure or " ")[-1]
         return self._addresses.get((one.thing, stem + {"x": "y", "y": "x"}.get(axis, axis)), address)
 
@@ -63,5 +71,5 @@ class Controls:
         alarm = self.find(thing, _ALARMS[way])
         if not parts or alarm is None:
             return None
-        weight = max(self._inputs[input_address(address)].weight for address in parts.values())
+        weight = max(self.input(address).weight for address in parts.values())
         return Pointer(thing, way, weight, parts, alarm)

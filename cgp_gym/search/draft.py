@@ -66,8 +66,8 @@ class Draft:
             self.place(function, *arguments, constant=constant)
         return moved[root]
 
-    def reads_input(self, address: int) -> bool:
-        return min(reachable(Genome(tuple(self.nodes), ()), [address], self.genes.table)) < 0
+    def inputs_read(self, address: int) -> list[int]:
+        return [a for a in reachable(Genome(tuple(self.nodes), ()), [address], self.genes.table) if a < 0]
 
     def pick_output(self) -> int:
         """Outputs that read something have more to gain from an edit than constants and rhythms do."""

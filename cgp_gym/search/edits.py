@@ -160,13 +160,14 @@ def _sees(genes: Genes) -> bool:
 # The edits that keep a program in the shape of a rule.
 REVISIONS = {
     "move": Edit(rules.move, 22, lambda genes: bool(genes.controls.sticks)),
-    "head": Edit(rules.head, 5, _sees),
+    "head": Edit(rules.head, 8, _sees),
     "mirror": Edit(rules.mirror, 6, lambda genes: _sees(genes) and len(genes.controls.sticks) == 2),
     "trigger": Edit(rules.trigger, 10, lambda genes: genes.controls.button is not None),
-    "add_reflex": Edit(rules.add_reflex, 10, _sees),
+    "add_reflex": Edit(rules.add_reflex, 13, _sees),
     "swap_reflex": Edit(rules.swap_reflex, 6, _sees),
     "drop_reflex": Edit(rules.drop_reflex, 6, _sees),
+    "line_up": Edit(rules.line_up, 6, lambda genes: _sees(genes) and bool(genes.controls.sticks)),
     "refine": Edit(rules.refine, 14, _sees),
-    "retune": Edit(rules.retune, 14),
+    "retune": Edit(rules.retune, 10),
     "bypass": Edit(bypass, 3),
 }

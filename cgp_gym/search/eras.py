@@ -14,12 +14,15 @@ class Era:
     """The life of one pool. `steps`, `episodes` and `numbered` are the run's counts when it began.
 
     `blocks` holds the mean return of each 25 of its members' further episodes. No choice has flattered
-    those, so they show whether the pool still improves.
+    those, so they show whether the pool still improves. `repeat_steps` are the steps of those episodes, and
+    `unranked_steps` those of relays and of a tuner's trials.
     """
 
     steps: int = 0
     episodes: int = 0
     numbered: int = 0
+    repeat_steps: int = 0
+    unranked_steps: int = 0
     blocks: list[float] = field(default_factory=list)
     unblocked: list[float] = field(default_factory=list)
 

@@ -19,6 +19,7 @@ MOST_ENTRIES = 320
 _REWARD_DELAY, _LOSS_DELAY = 5, 20
 # The lens is made anew each time the run has grown by this factor.
 _LENS_GROWTH = 1.6
+_MOST_LIVES = 5
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Entry:
     Attributes:
         gains: The sum of the roots of its positive rewards, so that one jackpot does not outweigh all else.
         setbacks: How many lives it lost, negative rewards it got, and episodes it ended before their time.
+            A stall counts as the lives that were left.
         steps: How many it played in each stage.
         raced: Whether it has had an episode to itself.
     """
@@ -63,7 +65,10 @@ class Ledger:
         self.steps += outcome.steps
         self.gained += float(gains.sum())
         self.squares += float(np.square(gains).sum())
-        losses = outcome.lives_lost
+        losses = outcome.lives_lost.astype(int)
+        if outcome.ending == "stalled":
+            # The lives that it kept bought nothing.
+            losses[-1] += 1 if outcome.lives is None else np.clip(outcome.lives[-1], 1, _MOST_LIVES)
         if outcome.ending == "finished":
             self.longest_episode = max(self.longest_episode, outcome.steps)
             is_won = outcome.rewards[-1] > np.median(outcome.rewards)
@@ -87,6 +92,16 @@ class Ledger:
                 entry.steps + np.bincount(stages[turns == turn], minlength=len(STAGES) + 1)
             ).tolist()
             entry.raced |= not trial.turn
+
+    def take_over(self, other: "Ledger", count: int) -> None:
+        """Adds the accounts of the `count` programs that another has played most."""
+        self.steps, self.gained, self.squares = (
+            getattr(self, name) + getattr(other, name) for name in ("steps", "gained", "squares")
+        )
+        self.longest_episode = max(self.longest_episode, other.longest_episode)
+        known = {entry.genome for entry in self.entries}
+        most_played = sorted(other.entries, key=lambda entry: -sum(entry.steps))[:count]
+        self.entries += [entry for entry in most_played if entry.genome not in known]
 
     def describe(self, space: ProgramSpace, rows: Rows) -> tuple[Lens, Rows]:
         """Gives every entry its traits. `rows` are recent inputs, for when the lens has aged."""

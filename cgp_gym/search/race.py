@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from cgp_gym.program.genome import Genome
@@ -19,7 +19,8 @@ from cgp_gym.search.tuner import Tuner
 
 # The share of batches in which the champion plays again, whatever its rivals' claims.
 _CHAMPION_REPEATS = 0.3
-_ELDERS = 4
+# Of each pool, so many members become elders, and so many accounts are kept.
+_ELDERS_OF_A_POOL, _ARCHIVED, _ELDERS = 2, 40, 12
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Stint:
     Attributes:
         began: What the run had spent by then.
         poor: A poor program's return, from which gains are measured.
+        rivals: The tuners of earlier heats, or None if it holds no more heats.
         credit: The steps that it may take before racing has its turn.
         offers: The programs that it has entered, and `scores` the returns of each while it was recent.
     """
@@ -37,6 +39,7 @@ class Stint:
     began: int
     poor: float
     credit: float = 0.0
+    rivals: list[Tuner] | None = None
     offered: int = 0
     offers: list[Genome] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
@@ -53,6 +56,9 @@ class Race:
     probe: Probe = field(default_factory=Probe)
     history: History = field(default_factory=History)
     ledger: Ledger = field(default_factory=Ledger)
+    # What the ledgers of earlier pools hold, for when their best rejoin.
+    archive: Ledger = field(default_factory=Ledger)
+    heat: int = 0
     stint: Stint | None = None
     stints: int = 0
     # Programs to build on that have yet to play, and whether there were any.
@@ -72,20 +78,26 @@ class Race:
     batches: int = 0
     episodes: int = 0
     steps: int = 0
-    repeat_steps: int = 0
-    relay_steps: int = 0
 
     def by_proof(self, members: list[Member]) -> list[Member]:
         return by_proof(members, self.winner if self.reigning else self.incumbent)
 
     def start_afresh(self) -> None:
-        self.elders = self.by_proof(self.elders + self.pool)[:_ELDERS]
+        best = [replace(member, forecast=None) for member in self.by_proof(self.pool)[:_ELDERS_OF_A_POOL]]
+        self.elders = self.by_proof(self.elders + best)[:_ELDERS]
+        self.archive.take_over(self.ledger, _ARCHIVED)
         self.pool, self.probe, self.history, self.incumbent = [], Probe(), History(), None
         self.ledger = Ledger()
         self.era = Era(self.steps, self.episodes, self.numbered)
 
+    @property
+    def era_steps(self) -> int:
+        return self.steps - self.era.steps
+
     def recall_elders(self) -> None:
         self.pool, self.elders = Evidence(self.pool + self.elders).ranked(caution=1.0), []
+        self.ledger.take_over(self.archive, len(self.archive.entries))
+        self.archive = Ledger()
 
     def note(self, results: Sequence[tuple[Trial, Outcome]]) -> dict[int, Member]:
         """Counts a batch, and returns the pool's members and the newcomers that have earned a rank."""
@@ -94,18 +106,18 @@ class Race:
             self.episodes += 1
             self.steps += outcome.steps
             if not trial.member and not trial.turn:
-                self.relay_steps += outcome.steps
+                self.era.unranked_steps += outcome.steps
                 continue
             self.starts = sorted({*self.starts, outcome.start})[:2]
             self.history.add(outcome, is_whole=not trial.turn)
             if outcome.inputs is not None:
                 self.probe.add(outcome.inputs)
             if trial.turn:
-                self.relay_steps += outcome.steps
+                self.era.unranked_steps += outcome.steps
                 continue
             # A newcomer's number is negative until it has played.
             if trial.member > 0:
-                self.repeat_steps += outcome.steps
+                self.era.repeat_steps += outcome.steps
                 if trial.member in members:
                     self.era.add(outcome.score)
             # A child of the last pool would take over the new one.

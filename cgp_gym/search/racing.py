@@ -13,6 +13,7 @@ from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.breeding import Breeder, by_niche
 from cgp_gym.search.eras import LEAST_EPISODES
+from cgp_gym.search.heats import current_heat
 from cgp_gym.search.pairing import Seeds
 from cgp_gym.search.pool import Evidence, Member
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
@@ -40,8 +41,8 @@ class Racing(Strategy[Race]):
         pool: How many programs stay in contention.
         tournament: A parent is the best of this many draws from the pool.
         batch: Episodes asked for at a time; two batches are in play. None is 2 to 8, by the budget.
-        explore: The share of the budget that goes to random programs first. A long run whose pool stalls
-            explores again, unless this is 0.
+        explore: The share of the budget that goes to random programs first. Unless this is 0, a long run
+            starts afresh when its pool stalls, and with `forecast` it begins with several heats.
         repeats: The share of the steps that may go to further episodes of members.
         final: The share of the budget that ends it with a race between the members alone. In its last third
             the winner plays by itself, which gives a fitness that no choice has flattered.
@@ -59,7 +60,7 @@ class Racing(Strategy[Race]):
     """
 
     lookahead: ClassVar[int] = 1
-    state_format: ClassVar[int] = 2
+    state_format: ClassVar[int] = 3
 
     pool: int = 16
     tournament: int = 8
@@ -95,16 +96,26 @@ class Racing(Strategy[Race]):
         best = state.pool[:4] or state.elders
         length = fmean(member.length for member in best) if best else 1e9
         schedule = Schedule(situation, state.steps, state.episodes, length, self.batch)
-        size = schedule.batch
-        still_confirming = state.confirming and not schedule.is_new_budget
-        if state.elders and (schedule.in_last(self.final) or schedule.time_to_confirm(self.final)):
-            state.recall_elders()
-        elif self.explore and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes):
+        over, heat = current_heat(situation) if self._holds_heats(state, situation) else (0, None)
+        if heat and over > state.heat:
+            # Results that come in late would lead the new heat to where the last one ended.
+            if situation.pending:
+                return []
             state.start_afresh()
+        elif over > state.heat or (state.elders and not heat and self._is_ending(schedule)):
+            state.recall_elders()
+        elif not heat and self._has_stalled(state, schedule):
+            state.start_afresh()
+        state.heat = over
+        still_confirming = state.confirming and not schedule.is_new_budget
         for champion in state.by_proof(state.pool)[:1]:
             if still_confirming or schedule.time_to_confirm(self.final, champion.length):
-                return self._confirming(state, situation, champion, size)
+                return self._confirming(state, situation, champion, schedule.batch)
         state.confirming = False
+        if heat:
+            batch = self.batch or max(schedule.batch // 2, 2)
+            schedule = Schedule(heat, state.era_steps, state.episodes, length, batch)
+        size = schedule.batch
 
         if self.tune and situation.space.can_tune:
             tuning = tuning_trials(state, situation, schedule, self.final)
@@ -117,9 +128,8 @@ class Racing(Strategy[Race]):
             return trials
         closing = bool(state.pool) and schedule.in_last(schedule.closing(self.final) if scout else self.final)
         exploring = not state.pool or self._is_early(state, schedule)
-        owed = (
-            self.repeats * (0.5 if exploring else 1) * (state.steps - state.relay_steps) - state.repeat_steps
-        )
+        ranked_steps = state.era_steps - state.era.unranked_steps
+        owed = self.repeats * (0.5 if exploring else 1) * ranked_steps - state.era.repeat_steps
         wanted = size if closing else min(max(ceil(owed / length / 2), 0), ceil(size / 2))
         contenders = state.contenders(situation, wanted, closing)
         newcomers = self._newcomers(state, situation, size - len(contenders), exploring, scout)
@@ -154,9 +164,18 @@ class Racing(Strategy[Race]):
     def _pools(self, space: ProgramSpace) -> bool:
         return self.forecast and space.has_rules
 
+    def _holds_heats(self, state: Race, situation: Situation) -> bool:
+        return bool(self.explore) and self._pools(situation.space) and not state.was_given
+
+    def _has_stalled(self, state: Race, schedule: Schedule) -> bool:
+        return bool(self.explore) and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes)
+
+    def _is_ending(self, schedule: Schedule) -> bool:
+        return schedule.in_last(self.final) or schedule.time_to_confirm(self.final)
+
     def _scouting(self, state: Race, situation: Situation, schedule: Schedule, scout: Scout) -> list[Trial]:
         """Mostly relays. A few whole episodes give the run a champion, and show how long a game lasts."""
-        is_due = state.steps - state.relay_steps <= _WHOLE_EPISODES * state.steps
+        is_due = state.era.unranked_steps >= (1 - _WHOLE_EPISODES) * state.era_steps
         is_due &= not schedule.in_first(_FIRST_EPISODE) and all(trial.turn for trial in situation.pending)
         newcomers = scout.newcomers(int(is_due), wide=False)
         relays = scout.relays(schedule.batch - len(newcomers), self._is_early(state, schedule))
@@ -164,7 +183,7 @@ class Racing(Strategy[Race]):
         return self._trials(state, situation, [], newcomers, closing=False) + relays
 
     def _is_early(self, state: Race, schedule: Schedule) -> bool:
-        if not state.era.is_first:
+        if not state.era.is_first and not state.heat:
             return state.episodes - state.era.episodes < self.explore * LEAST_EPISODES
         # A small budget explores for longer, until enough random programs have been seen.
         share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
@@ -186,7 +205,7 @@ class Racing(Strategy[Race]):
             # The rest do not depend on the forecast, which can be wrong about a whole game.
             is_seeding = exploring or len(state.pool) < min(_SEEDED_POOL, self.pool)
             guided = sum(is_seeding or situation.rng.random() > _UNGUIDED for _ in range(count - len(given)))
-            given += scout.newcomers(guided, wide=exploring and not state.relay_steps)
+            given += scout.newcomers(guided, wide=exploring and not state.era.unranked_steps)
         # While all returns are alike there is nothing to build on.
         blank = len({fmean(member.returns) for member in state.pool}) == 1 and len(state.pool) > 1
         sketching = 1.0 if exploring else 0.5 if blank else 0.08

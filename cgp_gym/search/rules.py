@@ -6,20 +6,25 @@ while something is close. The button has a trigger.
 
 from collections.abc import Callable
 
+from cgp_gym.program.actions.joystick import DEAD_ZONE
 from cgp_gym.search.controls import Pointer
 from cgp_gym.search.draft import Draft, Link
 
 FUNCTIONS = {
-    *("add", "blend", "constant", "guard", "lead", "min", "near"),
+    *("add", "blend", "constant", "guard", "lead", "min", "multiply", "near"),
     *("negate", "pulse", "scale", "shift", "switch", "wave"),
 }
-_REFLEXES = ("guard", "switch")
+_REFLEXES, _OFFSETS = ("guard", "switch"), ("d", "aim_")
 # Fleeing is most urgent at an offset near 0, which a plain negation would leave in the dead zone.
 _FLEEING_GAIN = -8.0
 # Factors on a pointer's weight, when it is drawn for a move and for a reflex.
-_AS_MOVE = {"d": 1.0, "aim_": 1.2, "route_": 2.0, "escape_": 0.3}
-_AS_REFLEX = {"d": 1.0, "aim_": 0.3, "route_": 1.5, "escape_": 10.0}
+_AS_MOVE = {"d": 1.0, "aim_": 1.2, "route_": 2.0, "safe_route_": 2.0, "escape_": 0.3}
+# Half of a route leads nowhere.
+_AS_ONE_MOVE = _AS_MOVE | {"route_": 0.1, "safe_route_": 0.1}
+_AS_REFLEX = {"d": 1.0, "aim_": 0.3, "route_": 1.5, "safe_route_": 1.5, "escape_": 10.0}
 _HEADING, _REFLEX, _REFINED, _AWAY = 0.35, 0.55, 0.15, 0.12
+# The chance that a move leaves offsets of under half a stride alone, which it could only overshoot.
+_STEADY = 0.85
 
 
 def new_rule(draft: Draft) -> None:
@@ -64,8 +69,7 @@ def trigger(draft: Draft) -> None:
     def aimed() -> int:
         pointer = _pointer(draft, _AS_MOVE)
         test = rng.choice([pointer.alarm, pointer.alarm, *pointer.parts.values()])
-        close = draft.tuned("near", test, between=(0.08, 0.6))
-        return draft.place("min", close, draft.place("wave", constant=1.0)) if draft.chance(0.7) else close
+        return _while_near(draft, test, (0.08, 0.6))
 
     assert controls.button is not None
     draft.outputs[controls.button] = _one_of(
@@ -78,17 +82,39 @@ def trigger(draft: Draft) -> None:
     )
 
 
+def line_up(draft: Draft) -> None:
+    """Makes a stick go ahead of a moving thing, and perhaps fires only once it is there."""
+    controls, output = draft.genes.controls, draft.rng.choice(draft.genes.controls.sticks)
+    link = _move_link(draft, output)
+    followed = [controls.input(a).thing for a in draft.inputs_read(draft.source(link))]
+    pointers = [one for one in controls.pointers if one.way == "d" and output in one.parts]
+    pointers = [one for one in pointers if one.thing in followed] or pointers
+    if not pointers:
+        return move(draft)
+    [pointer] = draft.rng.choices(pointers, [one.weight for one in pointers])
+    ahead = pointer.parts[output]
+    if (speed := controls.find(pointer.thing, "v" + controls.axes[output])) is not None:
+        # The further off it is, the longer it has to move on.
+        ahead = draft.tuned("blend", ahead, draft.place("multiply", speed, pointer.alarm), between=(0.2, 1.5))
+    draft.connect(link, ahead if controls.sign(pointer.parts[output]) > 0 else draft.place("negate", ahead))
+    if controls.button is not None and draft.chance(0.5):
+        draft.before = None
+        draft.outputs[controls.button] = _while_near(draft, ahead, (0.05, 0.3))
+
+
 def add_reflex(draft: Draft) -> None:
     """While a thing threatens or is close, the sticks dodge it, flee it, chase it or do something else."""
     controls, rng, draft.before = draft.genes.controls, draft.rng, None
     pointer = _pointer(draft, _AS_REFLEX)
     dodges, away = pointer.way == "escape_", draft.chance(0.5)
-    outputs = list(pointer.parts) if draft.chance(0.8 if dodges else 0.5) else [rng.choice(controls.sticks)]
+    together = 1.0 if pointer.is_route else 0.8 if dodges else 0.5
+    outputs = list(pointer.parts) if draft.chance(together) else [rng.choice(controls.sticks)]
     blind = len(outputs) < len(controls.sticks) and draft.chance(0.5)
     in_line = pointer.way == "d" and draft.chance(0.2)
     test = rng.choice(list(pointer.parts.values())) if in_line else pointer.alarm
     function = "switch" if dodges else "guard"
     bounds = (0.12, 0.7) if dodges else (0.05, 0.4) if in_line else (0.15, 0.9)
+    bounds = (0.3, 2.5) if pointer.way == "safe_route_" else bounds
     constant = draft.genes.between(rng, function, *bounds)
     for output in outputs:
         reply = _habit(draft) if blind else _along(draft, pointer, output, away)
@@ -117,7 +143,7 @@ def swap_reflex(draft: Draft) -> None:
 def refine(draft: Draft) -> None:
     """Gives a move that follows something an offset, a wider dead zone, a brake, a lead or a wobble."""
     controls, rng = draft.genes.controls, draft.rng
-    following = [o for o in controls.sticks if draft.reads_input(draft.source(_move_link(draft, o)))]
+    following = [o for o in controls.sticks if draft.inputs_read(draft.source(_move_link(draft, o)))]
     if not following:
         return retune(draft)
     link = _move_link(draft, output := rng.choice(following))
@@ -131,8 +157,8 @@ def refine(draft: Draft) -> None:
         draft,
         (30, lambda: draft.tuned("shift", old, between=(0.03, 0.35), sign=rng.choice((-1, 1)))),
         (22, lambda: draft.tuned("scale", old, between=(0.12, 0.6))),
-        (24 * (speed is not None), braked),
-        (14, lambda: draft.tuned("lead", old, between=(0.5, 6))),
+        (14 * (speed is not None), braked),
+        (8, lambda: draft.tuned("lead", old, between=(0.5, 6))),
         (10, lambda: draft.tuned("blend", old, draft.tuned("wave", between=(1, 20)), between=(0.05, 0.5))),
     )
     draft.connect(link, new)
@@ -145,7 +171,7 @@ def retune(draft: Draft) -> None:
     if not tunable:
         return
     function, arguments, old = nodes[chosen := rng.choice(tunable)]
-    new = genes.tidy(function, old * rng.uniform(1.2, 2.2) ** rng.choice((-1, 1)))
+    new = genes.tidy(function, old * rng.uniform(1.3, 2.4) ** rng.choice((-1, 1)))
     new = genes.nudged(rng, function, old) if new == old else new
     for address in tunable:
         node = nodes[address]
@@ -165,7 +191,7 @@ def _move(draft: Draft, output: int) -> None:
         return draft.place("negate", offset) if controls.sign(place) > 0 else offset
 
     def pointed() -> int:
-        return _along(draft, _pointer(draft, _AS_MOVE), output, draft.chance(_AWAY))
+        return _along(draft, _pointer(draft, _AS_ONE_MOVE), output, draft.chance(_AWAY))
 
     new = _one_of(
         draft,
@@ -174,6 +200,12 @@ def _move(draft: Draft, output: int) -> None:
         (6 * (place is not None), stationed),
     )
     draft.connect(link, new)
+
+
+def _while_near(draft: Draft, test: int, widths: tuple[float, float]) -> int:
+    """A trigger that taps or holds the button while a value is near 0."""
+    close = draft.tuned("near", test, between=widths)
+    return draft.place("min", close, draft.place("wave", constant=1.0)) if draft.chance(0.6) else close
 
 
 def _move_link(draft: Draft, output: int) -> Link:
@@ -213,8 +245,13 @@ def _along(draft: Draft, pointer: Pointer, output: int, away: bool) -> int:
         return _habit(draft)
     address = pointer.parts[output]
     sign = draft.genes.controls.sign(address)
-    if away and pointer.way in ("d", "aim_"):
+    if away and pointer.way in _OFFSETS:
         return draft.place("scale", address, constant=_FLEEING_GAIN * sign)
+    stride = draft.genes.controls.input(address).stride * (pointer.way in _OFFSETS)
+    if stride > 3 * DEAD_ZONE and draft.chance(_STEADY):
+        return draft.place(
+            "scale", address, constant=draft.genes.tidy("scale", sign * 2 * DEAD_ZONE / stride)
+        )
     return address if (sign > 0) != (away and pointer.way == "route_") else draft.place("negate", address)
 
 

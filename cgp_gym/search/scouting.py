@@ -20,7 +20,7 @@ _TURN_GROWTH = 400
 # A candidate costs about as much time as a step of Atari.
 _STEPS_PER_CANDIDATE, _CANDIDATES = 12, (32, 200)
 _MOST_CHOSEN = 256
-_LEADERS, _MOST_ALIKE = 10, 0.85
+_LEADERS = 10
 
 
 class Aim(NamedTuple):
@@ -32,7 +32,7 @@ class Aim(NamedTuple):
     least_care: float
 
 
-_WIDE, _IN_TURNS, _IN_EPISODES = Aim(0.8, 0, 2, RASH), Aim(0.25, 0.15, 0.8, RASH), Aim(0.1, 0.5, 0.4, 0.6)
+_WIDE, _IN_TURNS, _IN_EPISODES = Aim(0.8, 0, 2, RASH), Aim(0.25, 0.15, 1, RASH), Aim(0.1, 0.5, 0.6, 0.6)
 
 
 class Scout:
@@ -99,7 +99,7 @@ class Scout:
         pool = [member.genome for member in self._pool]
         lists = [pool] if pool else []
         if forecast := self._forecast:
-            lists = [forecast.leaders(_LEADERS, _MOST_ALIKE, care) for care in (USUAL_CARE, aim.least_care)]
+            lists = [forecast.leaders(_LEADERS, care) for care in (USUAL_CARE, aim.least_care)]
             lists.append([entry.genome for entry in forecast.ranked[:_LEADERS]])
 
         def candidate() -> Genome:

@@ -18,7 +18,7 @@ _RIDGE = 0.4
 # The scales of the traits: which way an output leans, how often it is pushed, and each octave's strength.
 _LEAN, _PUSH, _RHYTHM = 1.0, 0.7, 0.7
 # Likeness falls with distance at this rate, and the linear term lets a trait count the same in any company.
-_FALL, _LINEAR = 0.8, 0.3
+_FALL, _LINEAR = 0.8, 0.6
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,12 +20,16 @@ from cgp_gym.search.strategy import Situation
 from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widened
 
 # How much samples change the outputs at first, as a share of the outputs' size.
-_BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
+_BLANK_REACH, _LONE_REACH, _CHAMPION_REACH = 0.6, 1.0, 0.3
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
 # The stretch of its life in which it sheds terms.
 _THINNING = (0.4, 0.8)
 _PACES, _DECAY, _SEEDS, _RECORDED_ROWS = (1.2, 0.35), 0.015, 3, 24
+# A reward that any program gets for each step makes keeping still a trap. For this share of its life, a blank
+# program is judged without most of that (Mania et al., 2018).
+_UNPAID, _UNPAID_UNTIL = 0.9, 0.4
+_FORM_RATE = 0.25
 _MOST_GENERATIONS, _MOST_TIES, _NUDGE = 1_000, 4, 0.1
 
 
@@ -41,6 +45,9 @@ class Tuner:
         moves: Those of the generation in play.
         ties: How many generations in a row have played whole episodes and scored all alike.
         can_fall: Whether an episode has ended before its horizon. If none does, the horizon can stay short.
+        wage: What it takes off each step's reward early in its life.
+        horizon: The step at which the generation in play is cut.
+        form: The latest generations' median score, for each step of their horizon.
     """
 
     template: Genome
@@ -56,6 +63,9 @@ class Tuner:
     generations: int = 0
     ties: int = 0
     can_fall: bool = False
+    wage: float = 0.0
+    horizon: int = 1
+    form: float = 0.0
 
     @classmethod
     def of(cls, genome: Genome, space: ProgramSpace, rows: Rows) -> Self:
@@ -81,8 +91,8 @@ class Tuner:
         first = min(_FIRST_HORIZON, last / 2) if self.is_blank else last
         growth = self.progress if self.can_fall else self.progress**3
         # A horizon that varies cannot be met with a last leap.
-        horizon = self.stretch * first * (last / first) ** growth * rng.uniform(0.75, 1.25)
-        cutoffs, seeds = ((ceil(horizon), np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
+        self.horizon = ceil(self.stretch * first * (last / first) ** growth * rng.uniform(0.75, 1.25))
+        cutoffs, seeds = ((self.horizon, np.inf),), [situation.new_seed() for _ in range(_SEEDS)]
         genomes = (_program(self.template, self.free, self.search.mean + move) for move in self.moves)
         return [
             Trial(genome, seeds[k % _SEEDS], cutoffs=cutoffs, record=k < _SEEDS)
@@ -98,7 +108,11 @@ class Tuner:
             self.probe.add(outcome.inputs[np.linspace(0, outcome.steps - 1, _RECORDED_ROWS).astype(int)])
         self.generations += 1
         self.progress = max(self.progress, self.generations / _MOST_GENERATIONS)
-        scores = np.reshape([outcome.score for outcome in outcomes], (-1, _SEEDS))
+        returns, steps = np.array([(outcome.score, outcome.steps) for outcome in outcomes]).T
+        if self.generations == 1 and self.is_blank:
+            self.wage = _UNPAID * max(float(np.median(returns / steps)), 0)
+        scores = (returns - self.wage * (self.progress < _UNPAID_UNTIL) * steps).reshape(-1, _SEEDS)
+        self.form += _FORM_RATE * (float(np.median(scores)) / self.horizon - self.form)
         self.can_fall |= any(outcome.ending != "dropped" for outcome in outcomes)
         if np.ptp(scores, axis=0).any():
             # The first metric came from other programs' play, and may have made the moves far too large.
@@ -138,9 +152,11 @@ class Tuner:
         return narrowed(_program(self.template, thinned.free, rounded), space.genes.table)
 
     def _reach(self, space: ProgramSpace) -> float:
-        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / sqrt(space.actions_at_once)
+        root = sqrt(space.actions_at_once)
         if self._decays(space):
-            return share * self.least_size
+            return _BLANK_REACH / root * self.least_size
+        # One motor or two often do best at their bounds, which small changes take long to reach.
+        share = (max(_BLANK_REACH, _LONE_REACH / root) if self.is_blank else _CHAMPION_REACH) / root
         # Outputs that press on their bounds need larger changes before the actions feel them.
         return float(share / 2**self.progress * max(self.size, self.least_size))
 

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from statistics import fmean, median
 
+import numpy as np
+
+from cgp_gym.basics.arrays import Rows
 from cgp_gym.basics.threads import one_thread
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
@@ -14,15 +17,18 @@ from cgp_gym.search.tuner import Tuner
 from cgp_gym.search.widening import blank, can_widen, is_term
 
 # Its share of the steps while racing's own programs are better, and once its own are among the leaders.
-_BEHIND, _AHEAD, _LEADERS = 0.5, 0.85, 3
+_BEHIND, _AHEAD, _LEADERS = 0.65, 0.85, 3
 # The shares of the budget before a blank program is tuned, and before a champion.
 _WAIT_FOR_BLANK, _WAIT_FOR_CHAMPION = 0.03, 0.35
 # The share in which its last programs can prove themselves before the final race.
 _MARGIN = 0.03
 # A tuner needs this many episodes, if they were cut at this many steps.
 _LEAST_EPISODES, _SHORT_EPISODE = 300, 200
-# From this point of its life on, one that began blank must have this share of the champion's gain.
-_REVIEW, _WORTH_GOING_ON = 0.6, 0.7
+# At these points of its life, one that began blank must have these shares of the champion's gain. One with
+# many terms is slow to start, and is spared until the last.
+_REVIEWS, _WORTH_GOING_ON = (0.3, 0.6), (0.3, 0.7)
+# Another heat begins if what is left would pay for this many.
+_HEAT_GENERATIONS, _MOST_HEATS, _LEFT_FOR_A_HEAT = 40, 4, 4.0
 _OFFERS, _MANY_TERMS = 30, 24
 # Its programs are thinned by these in turn, and the last one by each. The race decides what size pays.
 _TOLERANCES = (0.01, 0.04, 0.02, 0.1)
@@ -35,9 +41,12 @@ def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: f
         stint = race.stint = race.stint or _begin(race, situation.space, schedule, left)
         if stint is None:
             return None
-        tuner, spent = stint.tuner, max(schedule.spent - stint.began, 0)
         if any(not trial.member for trial in situation.pending):
             return [] if stint.credit > 0 and left > 0 else None
+        if stint.rivals is not None and stint.tuner.generations >= _HEAT_GENERATIONS:
+            assert race.probe.rows is not None
+            _end_heat(stint, situation.space, race.probe.rows, schedule.spent, left)
+        tuner, spent = stint.tuner, max(schedule.spent - stint.began, 0)
         tuner.progress = max(tuner.progress, spent / (spent + left) if left > 0 else 1)
         is_over = tuner.is_spent or _is_outrun(race, stint, situation.space)
         if is_over or tuner.progress * _OFFERS >= stint.offered + 1:
@@ -84,7 +93,23 @@ def _begin(race: Race, space: ProgramSpace, schedule: Schedule, left: float) -> 
     race.stints += 1
     genome = blank(space.genes.outputs) if is_blank else champion.genome
     poor = median(curve[-1] for curve in race.history.curves)
-    return Stint(Tuner.of(genome, space, race.probe.rows), schedule.spent, poor)
+    stint = Stint(Tuner.of(genome, space, race.probe.rows), schedule.spent, poor)
+    stint.rivals = [] if _seeks_gait(stint, space) else None
+    return stint
+
+
+def _end_heat(stint: Stint, space: ProgramSpace, rows: Rows, spent: int, left: float) -> None:
+    """A gait is settled early and by luck. So it starts again while steps are plenty, and takes the best."""
+    rivals = stint.rivals = [*(stint.rivals or ()), stint.tuner]
+    if len(rivals) < _MOST_HEATS and left > _LEFT_FOR_A_HEAT * (spent - stint.began):
+        stint.tuner = Tuner.of(blank(space.genes.outputs), space, rows)
+        stint.began, stint.offered = spent, 0
+    else:
+        stint.tuner, stint.rivals = max(rivals, key=lambda tuner: tuner.form), None
+
+
+def _seeks_gait(stint: Stint, space: ProgramSpace) -> bool:
+    return _is_large(stint) and space.actions_at_once > 1
 
 
 def _is_large(stint: Stint) -> bool:
@@ -101,9 +126,11 @@ def _leads(race: Race, stint: Stint) -> bool:
 
 def _is_outrun(race: Race, stint: Stint, space: ProgramSpace) -> bool:
     # With many motors racing soon learns to keep still, and a gait takes long to earn more than that.
-    if _is_large(stint) and space.actions_at_once > 1:
+    if _seeks_gait(stint, space):
         return False
-    if not stint.tuner.is_blank or stint.tuner.progress < _REVIEW or not (stint.scores and race.pool):
+    progress = stint.tuner.progress
+    if not stint.tuner.is_blank or progress < _REVIEWS[_is_large(stint)] or not (stint.scores and race.pool):
         return False
     gain = fmean(race.by_proof(race.pool)[0].returns) - stint.poor
-    return fmean(stint.scores[-6:]) - stint.poor < _WORTH_GOING_ON * gain and not _leads(race, stint)
+    least = float(np.interp(progress, _REVIEWS, _WORTH_GOING_ON)) * gain
+    return fmean(stint.scores[-6:]) - stint.poor < least and not _leads(race, stint)

@@ -87,17 +87,21 @@ def find_kinds(objects: Sightings, families: Integers) -> Integers:
 def join_alike(met: Encounters, family: Integers, count: int) -> Integers:
     """Makes one kind of those that have one role, and one family of colours or about one size.
 
-    Where play showed no role, it takes both.
+    Where play showed no role, it takes both. A still thing like a still prize is one that was never reached.
     """
     alike = np.zeros((count, count), np.bool_)
     traits: dict[int, tuple[str, int, Floats]] = {}
-    for kind in np.unique(met.seen.key[met.seen.key > 0]).tolist():
+    kinds = np.unique(met.seen.key[met.seen.key > 0]).tolist()
+    still = {kind for kind in kinds if met.travels[met.seen.key == kind].mean() <= 0.1}
+    for kind in kinds:
         own = met.seen.key == kind
         role, colours = met.roles(own)[0], int(np.bincount(family[own]).argmax())
         size = np.log(np.median(met.seen.size[own], axis=0) + 2)
         for other, (its_role, its_colours, its_size) in traits.items():
             shared = (colours == its_colours) + int(np.abs(size - its_size).max() < 0.45)
-            alike[kind, other] = role == its_role and shared > (role in ("mover", "fixture"))
+            roles = {role, its_role}
+            alike[kind, other] = len(roles) == 1 and shared > (role in ("mover", "fixture"))
+            alike[kind, other] |= roles == {"prize", "fixture"} and shared > 0 and {kind, other} <= still
         traits[kind] = role, colours, size
     return _connected(alike)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from cgp_gym.basics.arrays import Floats
 from cgp_gym.perception.objects.boxes import Bytes
 from cgp_gym.perception.objects.cast import NO_MAZE
-from cgp_gym.perception.objects.routes import cell_at, explore_compiled
+from cgp_gym.perception.objects.maze import cell_at, explore_compiled
 
 
 def screen_maze(background: Bytes, centres: Floats, width: int, height: int, side: int) -> Bytes:

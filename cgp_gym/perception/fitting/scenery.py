@@ -66,6 +66,8 @@ def find_scenery(film: Film) -> Scenery:
     small, wide = pixels
     mostly = (wide > 3 * small) & (wide.sum(axis=0) > 3 * small.sum(axis=0)) | (wide > 20 * small + 20)
     # A sprite that is often in a row must not be lost to scenery of its colour that passes now and then.
+    # Items may have the colour of the walls, and not all of them have been taken yet.
+    hidden[:, np.unique(usual[items])] = 0
     hidden |= mostly & (2 * sightings[1] + 3 > sightings[0])
     hidden[:, 0] = 0
     hidden[items[0], usual[items]] = 0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,18 +115,12 @@ class Cast:
 
     @cached_property
     def inputs(self) -> list[Input]:
-        return [
-            Input(
-                f"{thing}_{name}",
-                round(self._weight(thing, measure), 3),
-                -1 if measure.axis is None else self.kinds[0].steering[measure.axis].output,
-                thing,
-                name,
-                sign=1 if measure.axis is None else self.kinds[0].steering[measure.axis].sign,
-            )
-            for thing in self.members
-            for name, measure in MEASURES.items()
-        ]
+        inputs = []
+        for thing, (name, measure) in product(self.members, MEASURES.items()):
+            output, sign, speed = Steering() if measure.axis is None else self.kinds[0].steering[measure.axis]
+            weight, stride = round(self._weight(thing, measure), 3), 2 * speed / self.shape[1]
+            inputs.append(Input(f"{thing}_{name}", weight, output, thing, name, sign=sign, stride=stride))
+        return inputs
 
     def _weight(self, thing: str, measure: Measure) -> float:
         members = self.members[thing]
@@ -154,8 +149,10 @@ class Cast:
         for row, members in zip(pools, self.members.values(), strict=True):
             row[members] = 1
         speeds = [axis.speed for axis in self.kinds[0].steering]
+        threats = self.members.get("danger", ())
+        things = [(k.pixels, k.stride, k.linger, i in threats, *k.walls) for i, k in enumerate(self.kinds)]
         return {
-            "things": np.array([(k.pixels, k.stride, k.linger, *k.walls) for k in self.kinds], np.float64),
+            "things": np.array(things, np.float64),
             "pools": pools,
             "layout": np.array([*self.shape[::-1], self.margin, self.side, *speeds], np.float64),
             "maze": np.array(self.maze),

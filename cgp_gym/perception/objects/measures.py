@@ -8,7 +8,8 @@ from numba.extending import register_jitable
 from cgp_gym.basics.arrays import Floats, Integers
 from cgp_gym.basics.compiling import compiled_with_folder
 from cgp_gym.perception.objects.boxes import KEY, PIXELS, Boxes, Bytes
-from cgp_gym.perception.objects.routes import cell_at, explore, narrow_room
+from cgp_gym.perception.objects.maze import cell_at, direction, narrow_room
+from cgp_gym.perception.objects.routes import ROUTE, ROUTE_COLUMNS, SAFE_ROUTE, find_routes, shortest_route
 from cgp_gym.perception.objects.tracking import (
     AGE,
     HALF_HEIGHT,
@@ -54,7 +55,7 @@ class Measure(NamedTuple):
 
 FACTS = (
     "x, y, vx, vy, size, arrival_x, arrival_y, risk, escape_x, escape_y, route_x, route_y, route, "
-    "player_x, player_y"
+    "safe_x, safe_y, player_x, player_y"
 )
 FAR = 4.0
 _PLACE = "x and y count from the screen's centre"
@@ -63,6 +64,7 @@ _SPEED = f"vx and vy are how far it moves in {HORIZON} steps"
 _AIM = "aim_x and aim_y are dx and dy at the point where it will cross the player's row or column"
 _ESCAPE = "escape_x and escape_y are the move (-1, 0 or 1) that best avoids it"
 _ROUTE = "route_x and route_y are the move (-1, 0 or 1) that starts the shortest way to it round the walls"
+_SAFE_ROUTE = "safe_route_x and safe_route_y start a way to it that keeps ahead of danger, or else flee"
 MEASURES = {
     "x": Measure("x", _PLACE, 0.3, 2.0, axis=0),
     "y": Measure("y", _PLACE, 0.3, 2.0, axis=1),
@@ -88,11 +90,13 @@ MEASURES = {
     ),
     "escape_x": Measure("escape_x", _ESCAPE, 1.0, axis=0, needs="dodge", is_length=False),
     "escape_y": Measure("escape_y", _ESCAPE, 1.0, axis=1, needs="dodge", is_length=False),
-    "route_x": Measure("route_x", _ROUTE, 3.0, axis=0, needs="maze", is_length=False),
-    "route_y": Measure("route_y", _ROUTE, 3.0, axis=1, needs="maze", is_length=False),
+    "route_x": Measure("route_x", _ROUTE, 1.0, axis=0, needs="maze", is_length=False),
+    "route_y": Measure("route_y", _ROUTE, 1.0, axis=1, needs="maze", is_length=False),
     "route_length": Measure(
         "route", f"route_length is that way's length, or {FAR:g}", 0.7, needs="maze", absent=FAR
     ),
+    "safe_route_x": Measure("safe_x", _SAFE_ROUTE, 6.0, axis=0, needs="maze", is_length=False),
+    "safe_route_y": Measure("safe_y", _SAFE_ROUTE, 6.0, axis=1, needs="maze", is_length=False),
 }
 WIDTH = len(MEASURES)
 write_measures = generated(
@@ -103,11 +107,11 @@ write_measures = generated(
     )
 )
 # The columns of the table of things. The walls are the least and greatest x, and then y, that it reaches.
-FULL_SIZE, STRIDE, LINGER, WALLS = range(4)
+FULL_SIZE, STRIDE, LINGER, THREATENS, WALLS = range(5)
 # The entries of the layout. The player's speed takes two.
 COLUMNS, ROWS, MARGIN, SIDE, SPEED = range(5)
 # What is worked out for each thing before things are pooled. The cost of each move takes the rest.
-SIZE, RISK, ROUTE, HEADING, COSTS = range(5)
+SIZE, RISK, COSTS = range(3)
 
 
 def measure_things(
@@ -134,15 +138,12 @@ def measure_things(
         room[2 * axis] = min(room[2 * axis], at) if at > room[2 * axis] - side else 0
         room[2 * axis + 1] = max(room[2 * axis + 1], at) if at < room[2 * axis + 1] + side else layout[axis]
     start = cell_at(maze, side, x, y)
-    ways = explore(maze, start)
     if start >= 0:
         narrow_room(maze, side, start, x, y, room)
 
     table = np.zeros((len(things), COSTS + MOVES))
     for i in range(len(objects)):
         table[objects[i, KEY], SIZE] += objects[i, PIXELS]
-        if start >= 0:
-            note_route(table[objects[i, KEY]], ways, cell_at(maze, side, fresh[i, X], fresh[i, Y]))
     for thing in range(1, len(things)):
         own = tracks[thing]
         if table[thing, SIZE] or own[0, AGE]:
@@ -150,9 +151,9 @@ def measure_things(
             table[thing, RISK] = weigh_moves(
                 own, player, layout[SPEED:], room, layout[MARGIN], table[thing, COSTS:]
             )
-            for i in range(TRACKS if start >= 0 else 0):
-                if own[i, AGE] > 1:
-                    note_route(table[thing], ways, cell_at(maze, side, own[i, X], own[i, Y]))
+    routes, ahead, flight = np.zeros((len(things), ROUTE_COLUMNS)), start, start
+    if start >= 0:
+        ahead, flight = find_routes(objects, fresh, tracks, things[:, THREATENS], maze, side, routes)
 
     pooled = np.empty(COSTS + MOVES)
     for row in range(len(pools)):
@@ -164,12 +165,13 @@ def measure_things(
         gap_x -= min(max(gap_x, -player[HALF_WIDTH]), player[HALF_WIDTH])
         gap_y -= min(max(gap_y, -player[HALF_HEIGHT]), player[HALF_HEIGHT])
         move = safest_move(pooled[COSTS:]) if pooled[RISK] else STAY
-        route_x, route_y, route = 0, 0, FAR
-        if pooled[ROUTE]:
-            heading, columns = int(pooled[HEADING]), maze.shape[1]
-            route_x = heading % columns - start % columns
-            route_y = heading // columns - start // columns
-            route = min((pooled[ROUTE] - 1) * side / half_width, FAR)
+        route_x, route_y, safe_x, safe_y, route = 0, 0, 0, 0, FAR
+        cells, heading = shortest_route(routes, pools[row], ROUTE)
+        if cells:
+            route_x, route_y = direction(maze, start, heading)
+            route = min((cells - 1) * side / half_width, FAR)
+            cells, heading = shortest_route(routes, pools[row], SAFE_ROUTE)
+            safe_x, safe_y = direction(maze, ahead, heading if cells else flight)
         write_measures(
             values[WIDTH * row :],
             row == 0 or thing > 0,
@@ -186,21 +188,16 @@ def measure_things(
             route_x,
             route_y,
             route,
+            safe_x,
+            safe_y,
             (x - half_width) / half_width,
             (y - half_height) / half_width,
         )
 
 
 @register_jitable
-def note_route(facts: Floats, ways: Integers, cell: int) -> None:
-    """Keeps the shorter way. A route counts its cells, so 0 is none."""
-    if cell >= 0 and ways[0, cell] >= 0 and (facts[ROUTE] == 0 or ways[0, cell] + 1 < facts[ROUTE]):
-        facts[ROUTE], facts[HEADING] = ways[0, cell] + 1, ways[1, cell]
-
-
-@register_jitable
 def pool(members: Integers, tracks: Floats, table: Floats, pooled: Floats) -> int:
-    """Gathers the members' risks, costs and routes, and returns the nearest in sight, or else 0."""
+    """Gathers the members' risks and costs, and returns the nearest in sight, or else 0."""
     pooled[:] = 0
     nearest, least = 0, np.inf
     for thing in range(1, len(members)):
@@ -209,8 +206,6 @@ def pool(members: Integers, tracks: Floats, table: Floats, pooled: Floats) -> in
             if distance < least:
                 nearest, least = thing, distance
             pooled[RISK] = max(pooled[RISK], table[thing, RISK])
-            if table[thing, ROUTE] and (pooled[ROUTE] == 0 or table[thing, ROUTE] < pooled[ROUTE]):
-                pooled[ROUTE], pooled[HEADING] = table[thing, ROUTE], table[thing, HEADING]
             for move in range(MOVES):
                 pooled[COSTS + move] += table[thing, COSTS + move]
     return nearest

@@ -1,65 +1,64 @@
-"""Ways through a maze, on a map of cells whose bits say which of the four neighbours can be reached."""
+"""The player's routes through a maze to each thing: the shortest, and the shortest that is safe."""
 
 import numpy as np
 from numba.extending import register_jitable
 
 from cgp_gym.basics.arrays import Floats, Integers
-from cgp_gym.basics.compiling import compiled
-from cgp_gym.perception.objects.boxes import Bytes
+from cgp_gym.perception.objects.boxes import KEY, Boxes, Bytes
+from cgp_gym.perception.objects.maze import HEADING, LENGTH, Ways, cell_at, explore, explore_safely
+from cgp_gym.perception.objects.tracking import AGE, TRACKS, VX, VY, X, Y
 
-# Bits 0 to 3 open the way left, right, up and down.
-WAYS = 4
-
-
-@register_jitable
-def cell_at(maze: Bytes, side: int, x: float, y: float) -> int:
-    """The open cell nearest to a point, as an index into the flat map, or -1 if none is beside it."""
-    rows, columns = maze.shape
-    row, column = int(y + 0.5) // side, int(x + 0.5) // side
-    if 0 <= row < rows and 0 <= column < columns and maze[row, column]:
-        return int(row * columns + column)
-    best, least = -1, 1e9
-    for v in range(max(row - 1, 0), min(row + 2, rows)):
-        for u in range(max(column - 1, 0), min(column + 2, columns)):
-            apart = abs((u + 0.5) * side - 0.5 - x) + abs((v + 0.5) * side - 0.5 - y)
-            if maze[v, u] and apart < least:
-                best, least = v * columns + u, apart
-    return best
+# A route takes two columns: the count of its cells or 0 for none, and its heading.
+ROUTE, SAFE_ROUTE, ROUTE_COLUMNS = 0, 2, 4
 
 
 @register_jitable
-def explore(maze: Bytes, start: int) -> Integers:
-    """For each cell, the length of the way from `start` or -1, and that way's first cell."""
-    columns, ways = maze.shape[1], maze.reshape(-1)
-    found = np.full((2, len(ways)), -1)
-    if start < 0:
-        return found
-    queue, offsets = np.empty(len(ways), np.int64), (-1, 1, -columns, columns)
-    queue[0], found[0, start], found[1, start] = start, 0, start
-    done, count = 0, 1
-    while done < count:
-        cell = queue[done]
-        done += 1
-        for way in range(WAYS):
-            beside = cell + offsets[way]
-            if ways[cell] >> way & 1 and found[0, beside] < 0:
-                found[0, beside] = found[0, cell] + 1
-                found[1, beside] = beside if cell == start else found[1, cell]
-                queue[count] = beside
-                count += 1
-    return found
+def find_routes(
+    objects: Boxes, fresh: Floats, tracks: Floats, threatens: Floats, maze: Bytes, side: int, routes: Floats
+) -> tuple[int, int]:
+    """Fills a row of `routes` for each thing. Returns the safe ones' first cell, and a heading to flee by."""
+    threats = np.full(len(tracks) * TRACKS, -1)
+    for thing in range(1, len(tracks)):
+        for i in range(TRACKS):
+            if threatens[thing] and tracks[thing, i, AGE]:
+                threats[thing * TRACKS + i] = next_cell(maze, side, tracks[thing, i])
+    ahead = next_cell(maze, side, tracks[0, 0])
+    shortest = explore(maze, cell_at(maze, side, tracks[0, 0, X], tracks[0, 0, Y]))
+    safest, flight = explore_safely(maze, ahead, threats)
+    for i in range(len(objects)):
+        note_routes(routes, objects[i, KEY], shortest, safest, cell_at(maze, side, fresh[i, X], fresh[i, Y]))
+    for thing in range(1, len(tracks)):
+        for i in range(TRACKS):
+            # What flickers is still there.
+            if tracks[thing, i, AGE] > 1:
+                cell = cell_at(maze, side, tracks[thing, i, X], tracks[thing, i, Y])
+                note_routes(routes, thing, shortest, safest, cell)
+    return ahead, flight
 
 
 @register_jitable
-def narrow_room(maze: Bytes, side: int, start: int, x: float, y: float, room: Floats) -> None:
-    """Sets the least and greatest x, and then y, to which the walls let the player go in a straight line."""
-    columns, ways = maze.shape[1], maze.reshape(-1)
-    offsets = (-1, 1, -columns, columns)
-    for way in range(WAYS):
-        cell, cells = start, 0
-        while ways[cell] >> way & 1:
-            cell, cells = cell + offsets[way], cells + 1
-        room[way] = (x if way < 2 else y) + (2 * (way % 2) - 1) * side * cells
+def next_cell(maze: Bytes, side: int, track: Floats) -> int:
+    """Where it will be when an action takes effect."""
+    cell = cell_at(maze, side, track[X] + track[VX], track[Y] + track[VY])
+    return cell if cell >= 0 else cell_at(maze, side, track[X], track[Y])
 
 
-explore_compiled = compiled(explore)
+@register_jitable
+def note_routes(routes: Floats, thing: int, shortest: Ways, safest: Ways, cell: int) -> None:
+    """Keeps the shorter of each."""
+    if cell < 0:
+        return
+    for route, ways in ((ROUTE, shortest), (SAFE_ROUTE, safest)):
+        cells = ways[LENGTH, cell] + 1
+        if cells and (routes[thing, route] == 0 or cells < routes[thing, route]):
+            routes[thing, route], routes[thing, route + 1] = cells, ways[HEADING, cell]
+
+
+@register_jitable
+def shortest_route(routes: Floats, members: Integers, route: int) -> tuple[int, int]:
+    """The cells and the heading of the shortest such route to any of the things that `members` marks."""
+    cells, heading = 0, 0
+    for thing in range(1, len(members)):
+        if members[thing] and routes[thing, route] and (cells == 0 or routes[thing, route] < cells):
+            cells, heading = int(routes[thing, route]), int(routes[thing, route + 1])
+    return cells, heading
