@@ -150,14 +150,21 @@ Finished = TypeVar("Finished", bound=RunResult | RunFailure)
 
 
 def by_agent(runs: Iterable[Finished]) -> dict[str, list[Finished]]:
-    """Runs by their agent's name. Those of version 0.1 stand apart, as its agents differed."""
-    listed = list(runs)
-    later = {run.spec.agent for run in listed if not run.spec.is_first_format}
+    """Runs by their agent's name. Those of an earlier release stand apart, as its agents differed."""
+    listed = [(run, _release(run)) for run in runs]
+    latest = {run.spec.agent: release for run, release in sorted(listed, key=lambda pair: pair[1])}
     grouped: dict[str, list[Finished]] = {}
-    for run in listed:
-        apart = run.spec.is_first_format and run.spec.agent in later
-        grouped.setdefault(run.spec.agent + " (version 0.1)" * apart, []).append(run)
+    for run, release in listed:
+        apart = bool(release) and release != latest[run.spec.agent]
+        mark = f" (version {'.'.join(map(str, release))})"
+        grouped.setdefault(run.spec.agent + mark * apart, []).append(run)
     return grouped
+
+
+def _release(run: RunResult | RunFailure) -> tuple[int, ...]:
+    """Its major and minor version. A failure records none."""
+    version = run.versions.get("cgp_gym", "") if isinstance(run, RunResult) else ""
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search.eras import Era
 from cgp_gym.search.ledger import Ledger
+from cgp_gym.search.polling import Poll
 from cgp_gym.search.pool import PROOF_EPISODES, Evidence, Member, by_proof
 from cgp_gym.search.probe import Probe
 from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS
@@ -59,6 +60,7 @@ class Race:
     # What the ledgers of earlier pools hold, for when their best rejoin.
     archive: Ledger = field(default_factory=Ledger)
     heat: int = 0
+    poll: Poll = field(default_factory=Poll)
     stint: Stint | None = None
     stints: int = 0
     # Programs to build on that have yet to play, and whether there were any.

@@ -56,7 +56,8 @@ class Racing(Strategy[Race]):
         forecast: Whether, with a joystick, newcomers are rules that the evidence on all programs favours.
         scout: With `forecast`, the largest share of a budget of steps in which rules take short turns within
             one game. It is less where episodes are short beside the budget.
-        tune: Whether, without a joystick, steps also go to tuning all constants of a program together.
+        tune: Whether, without a joystick, steps also go to tuning all constants of a program together,
+            and an action of several choices is first learned choice by choice.
     """
 
     lookahead: ClassVar[int] = 1
@@ -117,6 +118,10 @@ class Racing(Strategy[Race]):
             schedule = Schedule(heat, state.era_steps, state.episodes, length, batch)
         size = schedule.batch
 
+        if self._polls(state, situation.space):
+            if (trials := state.poll.ask(situation, schedule)) or situation.pending:
+                return trials
+            state.given += state.poll.close(situation.space)
         if self.tune and situation.space.can_tune:
             tuning = tuning_trials(state, situation, schedule, self.final)
             if tuning is not None:
@@ -139,6 +144,9 @@ class Racing(Strategy[Race]):
         if self._pools(space):
             for trial, outcome in results:
                 state.ledger.add(trial, outcome)
+        if self._polls(state, space):
+            for _, outcome in results:
+                state.poll.add(outcome, space)
         tell_tuner(state, results, space)
         members = state.note(results)
         if not members:
@@ -163,6 +171,9 @@ class Racing(Strategy[Race]):
 
     def _pools(self, space: ProgramSpace) -> bool:
         return self.forecast and space.has_rules
+
+    def _polls(self, state: Race, space: ProgramSpace) -> bool:
+        return self.tune and space.can_tune and not state.was_given and state.poll.is_open(space)
 
     def _holds_heats(self, state: Race, situation: Situation) -> bool:
         return bool(self.explore) and self._pools(situation.space) and not state.was_given

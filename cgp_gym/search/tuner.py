@@ -21,6 +21,7 @@ from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widene
 
 # How much samples change the outputs at first, as a share of the outputs' size.
 _BLANK_REACH, _LONE_REACH, _CHAMPION_REACH = 0.6, 1.0, 0.3
+_SETTLING, _LAST_HALVINGS = (0.3, 0.7), 2
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
 # The stretch of its life in which it sheds terms.
@@ -44,7 +45,7 @@ class Tuner:
         stretch: A factor on its horizon, which grows while cut episodes all score alike.
         moves: Those of the generation in play.
         ties: How many generations in a row have played whole episodes and scored all alike.
-        can_fall: Whether an episode has ended before its horizon. If none does, the horizon can stay short.
+        can_fall: Whether its episodes have differed in length. If they never do, the horizon can stay short.
         wage: What it takes off each step's reward early in its life.
         horizon: The step at which the generation in play is cut.
         form: The latest generations' median score, for each step of their horizon.
@@ -105,7 +106,8 @@ class Tuner:
             return
         for outcome in outcomes[:_SEEDS]:
             assert outcome.inputs is not None
-            self.probe.add(outcome.inputs[np.linspace(0, outcome.steps - 1, _RECORDED_ROWS).astype(int)])
+            rows = outcome.inputs
+            self.probe.add(rows[np.linspace(0, len(rows) - 1, _RECORDED_ROWS).astype(int)])
         self.generations += 1
         self.progress = max(self.progress, self.generations / _MOST_GENERATIONS)
         returns, steps = np.array([(outcome.score, outcome.steps) for outcome in outcomes]).T
@@ -113,7 +115,7 @@ class Tuner:
             self.wage = _UNPAID * max(float(np.median(returns / steps)), 0)
         scores = (returns - self.wage * (self.progress < _UNPAID_UNTIL) * steps).reshape(-1, _SEEDS)
         self.form += _FORM_RATE * (float(np.median(scores)) / self.horizon - self.form)
-        self.can_fall |= any(outcome.ending != "dropped" for outcome in outcomes)
+        self.can_fall |= bool(np.ptp(steps))
         if np.ptp(scores, axis=0).any():
             # The first metric came from other programs' play, and may have made the moves far too large.
             pace = float(np.interp(self.progress**2, (0, 1), _PACES)) if self.generations > 1 else 0.0
@@ -155,10 +157,15 @@ class Tuner:
         root = sqrt(space.actions_at_once)
         if self._decays(space):
             return _BLANK_REACH / root * self.least_size
-        # One motor or two often do best at their bounds, which small changes take long to reach.
-        share = (max(_BLANK_REACH, _LONE_REACH / root) if self.is_blank else _CHAMPION_REACH) / root
+        share, halvings = _BLANK_REACH if self.is_blank else _CHAMPION_REACH, self.progress
+        # Where it can fall, steady noise buys a margin of safety. Elsewhere one motor or two often do best at
+        # their bounds, which small changes take long to reach, and the last changes can be fine.
+        if not self.can_fall:
+            first = max(share, self.is_blank * _LONE_REACH / root)
+            share = float(np.interp(self.progress, _SETTLING, (first, share)))
+            halvings += _LAST_HALVINGS * self.progress**3
         # Outputs that press on their bounds need larger changes before the actions feel them.
-        return float(share / 2**self.progress * max(self.size, self.least_size))
+        return float(share / root / 2**halvings * max(self.size, self.least_size))
 
     def _decays(self, space: ProgramSpace) -> bool:
         """An option that has fallen behind would otherwise sink until no sample ever tried it again."""

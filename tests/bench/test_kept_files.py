@@ -118,6 +118,14 @@ def test_a_folder_of_the_first_release_opens_resumes_and_reports(tmp_path):
     assert (RELEASED / "report.html").read_bytes() in contents(out)
 
 
+def test_a_folder_of_the_second_release_is_kept_and_told_from_new_runs(tmp_path):
+    out = shutil.copytree(RELEASED.with_name("results-0.2"), tmp_path / "out")
+    [old] = Comparison.load(out).results
+    results = run(out, "cgp", timesteps=10_000, episodes=20, seeds=2).results
+    assert (len(results), results[0]) == (2, old)
+    assert "cgp (version 0.2" in (out / "report.html").read_text(encoding="utf-8")
+
+
 def test_progress_is_only_added_to_so_an_open_reader_is_no_obstacle(tmp_path):
     files = RunFolder(tmp_path, Path("run"))
     files.path.mkdir(parents=True)

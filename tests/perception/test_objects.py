@@ -6,9 +6,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.sparse import csgraph
 
 from cgp_gym import CGPAgent, ScalarProgram, evaluate, look, make_env
 from cgp_gym.perception.objects.boxes import colour_keys, find_pieces, find_pieces_compiled
+from cgp_gym.perception.objects.maze import BERTH, FORESIGHT, LENGTH, explore_safely
 from tests.perception.scenes import Labyrinth, Maze, Rain, Replay
 
 
@@ -87,6 +89,36 @@ def test_routes_go_round_walls(game):
         for x, y in (("route_x", "route_y"), ("dx", "dy"))
     ]
     assert scores[0] > max(8, 3 * scores[1])
+
+
+def test_safe_routes_are_scipys_shortest_ways_round_what_a_threat_reaches_first():
+    rng, side = np.random.default_rng(0), 9
+    for _ in range(30):
+        floor = np.pad(rng.random((side - 2, side - 2)) < 0.75, 1)
+        maze, links = np.zeros((side, side), np.uint8), np.zeros((side**2, side**2))
+        for way, offset in enumerate((-1, 1, -side, side)):
+            cells = np.flatnonzero(floor.ravel() & np.roll(floor.ravel(), -offset))
+            maze.ravel()[cells] |= 1 << way
+            links[cells, cells + offset] = 1
+        start, threat = rng.choice(np.flatnonzero(maze), 2, replace=False)
+        own, theirs = csgraph.shortest_path(links, indices=[start, threat])
+        free = explore_safely(maze, start, np.array([-1]))[0][LENGTH]
+        assert np.array_equal(free, np.where(np.isfinite(own) & (own > 0), own, -1))
+        safe = explore_safely(maze, start, np.array([threat]))[0][LENGTH]
+        assert (safe[safe > 0] >= own[safe > 0]).all()
+        soon = (safe > 0) & (safe <= FORESIGHT)
+        assert (theirs[soon] >= safe[soon] + min(BERTH, theirs[start] - 1)).all()
+
+
+def test_safe_routes_outlive_the_shortest_in_a_real_maze():
+    env = make_env("ALE/MsPacman-v5")
+    program = ScalarProgram(sight=look(env))
+
+    def steps(way):
+        text = f"horizontal = prize_{way}_x\nvertical = prize_{way}_y"
+        return sum(evaluate(CGPAgent.from_text(text, env, program=program), env, episodes=2).lengths)
+
+    assert steps("safe_route") > 1.5 * steps("route")
 
 
 def test_a_grid_reads_the_same_with_its_channels_first():

@@ -18,7 +18,7 @@ MEANINGS = tuple(
     for side in ("", "LEFT", "RIGHT")
     for fire in ("", "FIRE")
 )
-MEASURES = ("dx", "dy", "distance", "risk", "escape_x", "escape_y")
+MEASURES = ("dx", "dy", "distance", "risk", "escape_x", "escape_y", "vx", "vy")
 
 
 @dataclass(frozen=True)
@@ -26,18 +26,23 @@ class Listed(Perception):
     kind = "listed"
     path = ()
     sign: int = 1
+    stride: float = 0.0
 
     @property
     def inputs(self):
         return [
-            Input(f"{thing}_{name}", 1.0, "xy".find(name[-1]), thing, name, sign=self.sign)
+            Input(
+                f"{thing}_{name}", 1.0, "xy".find(name[-1]), thing, name, sign=self.sign, stride=self.stride
+            )
             for thing in ("red", "blue", "green")
             for name in MEASURES
         ]
 
 
-def joystick_space(sign=1, **settings):
-    return ProgramSpace(Wiring(ScalarProgram(**settings), Senses((Listed(sign),)), Joystick(MEANINGS)))
+def joystick_space(sign=1, stride=0.0, **settings):
+    return ProgramSpace(
+        Wiring(ScalarProgram(**settings), Senses((Listed(sign, stride),)), Joystick(MEANINGS))
+    )
 
 
 SPACE = joystick_space()

@@ -8,7 +8,7 @@ from cgp_gym.program.genome import Genome, Node
 from cgp_gym.rollout.outcome import Outcome
 from cgp_gym.rollout.trial import Trial
 from cgp_gym.search import forecast, ledger
-from cgp_gym.search.forecast import Forecast, Rate
+from cgp_gym.search.forecast import Events, Forecast, Rate
 from cgp_gym.search.ledger import Ledger
 from cgp_gym.search.pool import Evidence, Member
 from cgp_gym.search.traits import Lens, likeness
@@ -30,8 +30,8 @@ def test_the_rates_are_the_mode_of_the_posterior():
     rng, steps = np.random.default_rng(0), np.full((12, 1), 100.0)
     points = rng.uniform(0, 3, 12)
     alike, counts = np.exp(-np.abs(points[:, None] - points)), rng.poisson(4 * np.exp(np.sin(points)))
-    rate = Rate(counts.astype(float), steps, alike, bursts=0)
-    precision = np.linalg.inv(forecast._PROGRAMS * alike + 1 + forecast._STAGES)
+    rate = Rate(counts.astype(float), steps, alike, Events(spread=0.6, bursts=0))
+    precision = np.linalg.inv(0.6 * alike + 1 + forecast._STAGES)
 
     def surprise(logs):
         return (100 * np.exp(rate.usual + logs) - counts * logs).sum() + logs @ precision @ logs / 2
@@ -81,6 +81,23 @@ def test_an_early_end_is_a_setback_unless_it_pays():
     for period, rewards in enumerate(([0] * 50, [0] * 50, [0] * 20, [0] * 19 + [1]), 1):
         book.add(Trial(wave(period), 0), Outcome(np.array(rewards, float)))
     assert [entry.setbacks for entry in book.entries] == [0, 0, 1, 0]
+
+
+def test_a_stall_costs_the_lives_that_were_left():
+    book = Ledger()
+    for period, lives in enumerate((np.full(50, 3), np.zeros(50, int), None), 1):
+        book.add(Trial(wave(period), 0), Outcome(np.zeros(50), "stalled", lives=lives))
+    assert [entry.setbacks for entry in book.entries] == [3, 1, 1]
+
+
+def test_a_clear_leaders_near_copies_get_only_some_of_the_choices():
+    book, rivals = Ledger(), [wave(period) for period in (1, 2, 3, 5, 8)]
+    for genome, rate in ((wave(60), 5), *((rival, 50) for rival in rivals)):
+        book.add(Trial(genome, 0), Outcome((np.arange(5_000) % rate == 0) * 1.0, "dropped"))
+    copies, outlook = [wave(period) for period in range(56, 65)], Forecast(book, SPACE, ROWS)
+    chosen = [outlook.choose(copies + rivals, 1, 0.1, 1, Random(seed))[0] for seed in range(50)]
+    assert 12 < sum(genome in copies for genome in chosen) < 30
+    assert outlook.choose(copies, 3, 0.1, 1, Random(0))[2] in copies
 
 
 def test_the_ledger_forgets_and_keeps_its_traits_in_step(monkeypatch):

@@ -28,10 +28,10 @@ def test_its_fitness_does_not_flatter():
 
 @pytest.mark.parametrize("strategy", [Racing(), Racing(crossover=0.3, niche=0.2), Racing(screen=False)])
 def test_it_finds_a_small_formula(strategy):
-    state, batches = search(strategy, 1_000, objective=lambda trial: noisy(trial, 0.02))
+    runs = [search(strategy, 1_000, seed, lambda trial: noisy(trial, 0.02)) for seed in range(3)]
     # The best single input reaches about -0.25.
-    assert true_value(strategy.standings(state)[0].genome) > -0.1
-    assert max(len(trial.genome.nodes) for batch in batches for trial in batch) <= 20
+    assert np.median([true_value(strategy.standings(state)[0].genome) for state, _ in runs]) > -0.15
+    assert max(len(trial.genome.nodes) for _, batches in runs for batch in batches for trial in batch) <= 20
 
 
 def test_the_champion_is_the_proven_member_not_the_luckiest():

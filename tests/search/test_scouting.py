@@ -8,7 +8,7 @@ from cgp_gym import CGPAgent, Racing, ScalarProgram, evaluate, make_env
 from cgp_gym.program.genome import Genome, Node
 from cgp_gym.rollout.referee import Referee
 from cgp_gym.rollout.trial import Rules, Trial, play_trial
-from cgp_gym.search import rules
+from cgp_gym.search import heats, rules
 from cgp_gym.search.draft import Draft
 from tests.rollout.games import saved
 from tests.search.arcade import ROWS, SPACE, Ladder, joystick_space
@@ -68,11 +68,37 @@ def test_a_reversed_stick_gets_reversed_rules():
     assert np.array_equal(headings(-1), -headings(1))
 
 
+def lined_up(seed):
+    follower = Genome((), (-1 - SPACE.input_names.index("blue_dx"), -1, -1))
+    draft = Draft(follower, SPACE.genes, Random(seed))
+    rules.line_up(draft)
+    return draft.finished()
+
+
+def test_lining_up_goes_ahead_of_the_thing_that_was_followed():
+    dx, vx, distance = (ROWS[:, SPACE.input_names.index(f"blue_{name}")] for name in ("dx", "vx", "distance"))
+    changed = [out for seed in range(12) if (out := SPACE.outputs(lined_up(seed), ROWS)[:, 0] - dx).any()]
+    assert changed
+    for lead in changed:
+        assert np.corrcoef(lead, vx * distance)[0, 1] == pytest.approx(1)
+
+
+def test_a_fast_player_mostly_leaves_half_a_stride_alone():
+    space, steady = joystick_space(stride=0.4), 0
+    rows = np.float32([0.19, 0.21])[:, None].repeat(len(space.input_names), axis=1)
+    for seed in range(40):
+        draft = Draft(Genome((), (-1, -1, -1)), space.genes, Random(seed))
+        rules.head(draft)
+        steady += space.behaviour(draft.finished(), rows)[:, 0].tolist() == [0, 1]
+    assert steady > 20
+
+
 def test_rules_need_their_functions():
     assert SPACE.has_rules
     assert not joystick_space(functions=["add", "wave"]).has_rules
     rng, space = Random(0), joystick_space(sign=-1)
     used = {node.function for _ in range(2_000) for node in space.rule(rng).nodes}
+    used |= {node.function for node in lined_up(0).nodes}
     assert used == rules.FUNCTIONS
 
 
@@ -104,7 +130,7 @@ def climber():
 
 def test_it_learns_a_game_without_a_screen_or_lives(climber):
     assert climber.num_timesteps == 40_000
-    assert climber._run.search.relay_steps > 10_000
+    assert climber._run.search.era.unranked_steps > 10_000
     # The best rhythm climbs 500 rungs, and random play about 40 before it slips.
     assert evaluate(climber, Ladder(), episodes=3).mean > 350
 
@@ -121,6 +147,28 @@ def test_scouting_gives_one_result_on_two_workers_and_across_a_stop(climber):
     assert resumed._run.search.ledger.entries == climber._run.search.ledger.entries
 
 
+def test_heats_start_from_nothing_and_their_best_meet_again(monkeypatch):
+    monkeypatch.setattr(heats, "_LEAST_BUDGET", 30_000)
+    monkeypatch.setattr(heats, "_BUDGET_FOR_ONE", 9_000)
+    seen, file = {}, io.BytesIO()
+
+    def watch(variables, _):
+        agent = variables["self"]
+        state = agent._run.search
+        if state.heat not in seen:
+            seen[state.heat] = {entry.genome for entry in state.ledger.entries}, list(state.elders)
+        if state.heat == 1 and state.pool and not file.tell():
+            agent.save(file)
+
+    whole = CGPAgent(Ladder, seed=100).learn(36_000, watch)
+    (_, none), (fresh, elders), (joined, left) = (seen[heat] for heat in range(3))
+    assert (none, fresh, left) == ([], set(), [])
+    assert elders
+    assert {elder.genome for elder in elders} <= joined
+    resumed = CGPAgent.load(file, Ladder).learn()
+    assert (resumed.explain(), resumed.fitness) == (whole.explain(), whole.fitness)
+
+
 @pytest.mark.parametrize(
     ("settings", "budget"),
     [
@@ -133,7 +181,7 @@ def test_scouting_gives_one_result_on_two_workers_and_across_a_stop(climber):
 )
 def test_every_episode_is_one_programs_where_scouting_does_not_apply(settings, budget):
     agent = CGPAgent(Ladder, seed=100, **settings).learn(**budget)
-    assert agent._run.search.relay_steps == 0
+    assert agent._run.search.era.unranked_steps == 0
     assert np.isfinite(agent.fitness)
 
 

@@ -9,9 +9,13 @@ import pytest
 from gymnasium import spaces
 
 from cgp_gym import CGPAgent, Racing, ScalarProgram, evaluate
+from cgp_gym.rollout.outcome import Outcome
+from cgp_gym.search import tuning
 from cgp_gym.search.gaussian import Gaussian
 from cgp_gym.search.space import ProgramSpace
-from cgp_gym.search.widening import narrowed, widened
+from cgp_gym.search.strategy import Situation
+from cgp_gym.search.tuner import Tuner
+from cgp_gym.search.widening import blank, narrowed, widened
 
 WEIGHTS = np.array([[0.5, -0.3, 0, 0, 0.2, 0], [0, 0.4, 0.4, 0, 0, 0], [0, 0, 0, -0.6, 0, 0.3], [0.3] * 6])
 
@@ -70,6 +74,37 @@ def test_outputs_are_learned_together(is_binary):
         return -evaluate(agent, Motors(is_binary), episodes=50).mean
 
     assert error() < 0.7 * error(tune=False)
+
+
+def test_a_blank_tuner_looks_past_the_pay_for_staying_up():
+    space = ProgramSpace(CGPAgent(Motors(), seed=0).learn(total_evaluations=4)._run.wiring)
+    rows, rng = np.random.default_rng(0).uniform(-1, 1, (200, 6)).astype(np.float32), Random(0)
+    tuner = Tuner.of(blank(4), space, rows)
+    for _ in range(8):
+        pushes = [
+            space.outputs(one.genome, rows)[:, 0].mean() for one in tuner.ask(Situation(space, rng), [20])
+        ]
+        # The leap has the lower return, and the more beyond 1 a step.
+        rewards = [np.full(5, 3.0) if push > np.quantile(pushes, 0.7) else np.ones(20) for push in pushes]
+        tuner.tell([Outcome(one, inputs=rows) for one in rewards], space)
+    assert tuner.wage == pytest.approx(0.9)
+    assert space.outputs(tuner.best(space, 0), rows)[:, 0].mean() > 0.1
+
+
+def test_a_gait_is_started_several_times_and_the_best_goes_on(monkeypatch):
+    monkeypatch.setattr(tuning, "_HEAT_GENERATIONS", 4)
+    ended, end_heat = [], tuning._end_heat
+
+    def watched(stint, *rest):
+        ended.append((stint.tuner, stint.tuner.form))
+        end_heat(stint, *rest)
+        kept[:] = [stint.tuner]
+
+    kept = []
+    monkeypatch.setattr(tuning, "_end_heat", watched)
+    CGPAgent(Motors(), seed=0).learn(12_000)
+    assert len({id(tuner) for tuner, _ in ended}) == len(ended) > 2
+    assert kept[0] is max(ended, key=lambda pair: pair[1])[0]
 
 
 def test_a_tuned_program_keeps_to_the_users_limit():
