@@ -155,17 +155,16 @@ class Tuner:
 
     def _reach(self, space: ProgramSpace) -> float:
         root = sqrt(space.actions_at_once)
+        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / root
         if self._decays(space):
-            return _BLANK_REACH / root * self.least_size
-        share, halvings = _BLANK_REACH if self.is_blank else _CHAMPION_REACH, self.progress
-        # Where it can fall, steady noise buys a margin of safety. Elsewhere one motor or two often do best at
-        # their bounds, which small changes take long to reach, and the last changes can be fine.
-        if not self.can_fall:
-            first = max(share, self.is_blank * _LONE_REACH / root)
-            share = float(np.interp(self.progress, _SETTLING, (first, share)))
-            halvings += _LAST_HALVINGS * self.progress**3
-        # Outputs that press on their bounds need larger changes before the actions feel them.
-        return float(share / root / 2**halvings * max(self.size, self.least_size))
+            return share * self.least_size
+        if self.can_fall:
+            # Noise that keeps up with the outputs' size buys a margin of safety.
+            return float(share / 2**self.progress * max(self.size, self.least_size))
+        # One motor or two often do best at their bounds, which small changes take long to reach.
+        first = max(share, self.is_blank * _LONE_REACH / root**2)
+        halvings = self.progress + _LAST_HALVINGS * self.progress**3
+        return float(np.interp(self.progress, _SETTLING, (first, share)) / 2**halvings * self.least_size)
 
     def _decays(self, space: ProgramSpace) -> bool:
         """An option that has fallen behind would otherwise sink until no sample ever tried it again."""
