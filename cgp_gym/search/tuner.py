@@ -20,8 +20,8 @@ from cgp_gym.search.strategy import Situation
 from cgp_gym.search.widening import blank, is_term, is_tunable, narrowed, widened
 
 # How much samples change the outputs at first, as a share of the outputs' size.
-_BLANK_REACH, _LONE_REACH, _CHAMPION_REACH = 0.6, 1.0, 0.3
-_SETTLING, _LAST_HALVINGS = (0.3, 0.7), 2
+_BLANK_REACH, _CHAMPION_REACH = 0.6, 0.3
+_FEW_MOTORS, _LEAPS, _SETTLING, _LAST_HALVINGS = 2, (4.5, 1.5), (0.2, 0.7), 2
 # Episodes are cut at a horizon that grows, since early gains show early in an episode.
 _FIRST_HORIZON, _LAST_HORIZON = 200, 1_000
 # The stretch of its life in which it sheds terms.
@@ -86,10 +86,16 @@ class Tuner:
         rng, count = situation.rng, len(self.free)
         pairs = _SEEDS * round((2 + 1.2 * sqrt(count)) / _SEEDS)
         normal = np.array([[rng.gauss() for _ in range(count)] for _ in range(pairs)])
+        # Where nothing falls, a short horizon would let a few motors settle for one good stroke.
+        is_free = self.is_blank and len(set(lengths)) == 1 and has_few_motors(situation.space)
+        if is_free:
+            # They often do best at their bounds, and small changes would settle for less on the way.
+            leaps = np.where(np.arange(pairs) < pairs // 2, *_LEAPS)[:, None]
+            normal *= leaps ** np.interp(self.progress, _SETTLING, (1, 0))
         self.moves = self.search.moves(np.concatenate([normal, -normal]), self._reach(situation.space))
         last = lengths[0] if len(set(lengths)) == 1 else max([_LAST_HORIZON, *lengths])
         # A short horizon would trade away the staying power that a champion has.
-        first = min(_FIRST_HORIZON, last / 2) if self.is_blank else last
+        first = last / 2 if is_free else min(_FIRST_HORIZON, last / 2) if self.is_blank else last
         growth = self.progress if self.can_fall else self.progress**3
         # A horizon that varies cannot be met with a last leap.
         self.horizon = ceil(self.stretch * first * (last / first) ** growth * rng.uniform(0.75, 1.25))
@@ -154,17 +160,15 @@ class Tuner:
         return narrowed(_program(self.template, thinned.free, rounded), space.genes.table)
 
     def _reach(self, space: ProgramSpace) -> float:
-        root = sqrt(space.actions_at_once)
-        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / root
+        share = (_BLANK_REACH if self.is_blank else _CHAMPION_REACH) / sqrt(space.actions_at_once)
         if self._decays(space):
             return share * self.least_size
         if self.can_fall:
             # Noise that keeps up with the outputs' size buys a margin of safety.
             return float(share / 2**self.progress * max(self.size, self.least_size))
-        # One motor or two often do best at their bounds, which small changes take long to reach.
-        first = max(share, self.is_blank * _LONE_REACH / root**2)
-        halvings = self.progress + _LAST_HALVINGS * self.progress**3
-        return float(np.interp(self.progress, _SETTLING, (first, share)) / 2**halvings * self.least_size)
+        # Large noise in turn favours large outputs, so here it keeps up only in part, and ends fine.
+        size = sqrt(max(self.size, self.least_size) * self.least_size)
+        return float(share / 2 ** (self.progress + _LAST_HALVINGS * self.progress**3) * size)
 
     def _decays(self, space: ProgramSpace) -> bool:
         """An option that has fallen behind would otherwise sink until no sample ever tried it again."""
@@ -184,6 +188,10 @@ class Tuner:
             return False
         self.search, self.free = self.search.without(index), self.free[:index] + self.free[index + 1 :]
         return True
+
+
+def has_few_motors(space: ProgramSpace) -> bool:
+    return not isinstance(space.wiring.actions, Choices) and space.actions_at_once <= _FEW_MOTORS
 
 
 def _program(template: Genome, free: list[int], constants: Floats) -> Genome:

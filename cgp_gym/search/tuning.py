@@ -13,7 +13,7 @@ from cgp_gym.search.race import Race, Stint
 from cgp_gym.search.schedule import Schedule
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
-from cgp_gym.search.tuner import Tuner
+from cgp_gym.search.tuner import Tuner, has_few_motors
 from cgp_gym.search.widening import blank, can_widen, is_term
 
 # Its share of the steps while racing's own programs are better, and once its own are among the leaders.
@@ -24,6 +24,8 @@ _WAIT_FOR_BLANK, _WAIT_FOR_CHAMPION = 0.03, 0.35
 _MARGIN = 0.03
 # A tuner needs this many episodes, if they were cut at this many steps.
 _LEAST_EPISODES, _SHORT_EPISODE = 300, 200
+# A few motors that cannot fall need long episodes, and with fewer than this many, edits alone do better.
+_LEAST_WHOLE_EPISODES = 500
 # At these points of its life, one that began blank must have these shares of the champion's gain. One with
 # many terms is slow to start, and is spared until the last.
 _REVIEWS, _WORTH_GOING_ON = (0.3, 0.6), (0.3, 0.7)
@@ -82,11 +84,11 @@ def _begin(race: Race, space: ProgramSpace, schedule: Schedule, left: float) -> 
     if not race.pool or race.probe.rows is None or race.given or not race.history.curves:
         return None
     wait = _WAIT_FOR_CHAMPION if race.stints else _WAIT_FOR_BLANK
-    if (
-        schedule.in_first(wait)
-        or left < _LEAST_EPISODES * schedule.cost_of(min(race.pool[0].length, _SHORT_EPISODE))
-        or len({fmean(member.returns) for member in race.pool}) == 1
-    ):
+    length = race.pool[0].length
+    needed = _LEAST_EPISODES * schedule.cost_of(min(length, _SHORT_EPISODE))
+    if length > _SHORT_EPISODE and len(set(race.history.lengths)) == 1 and has_few_motors(space):
+        needed = _LEAST_WHOLE_EPISODES * schedule.cost_of(length)
+    if schedule.in_first(wait) or left < needed or len({fmean(one.returns) for one in race.pool}) == 1:
         return None
     champion = race.by_proof(race.pool)[0]
     is_blank = (race.stints + race.was_given) % 2 == 0 or not can_widen(champion.genome)
