@@ -23,7 +23,7 @@ from cgp_gym import CGPAgent, evaluate
 
 # The score, CGP's budget and the number of seeds.
 TASKS = {"LunarLander-v3": (240, 1_000_000, 2), "Hopper-v5": (2_400, 2_000_000, 2)}
-LOOKS, PATIENCE = 40, 2.5
+LOOKS, PATIENCE = 40, 2.1
 
 
 class Stopwatch:

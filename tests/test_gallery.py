@@ -15,7 +15,7 @@ def champion(name):
     return CGPAgent.load(ROOT / "examples/champions" / name)
 
 
-@pytest.mark.parametrize("name", [*GAMES, "cartpole"])
+@pytest.mark.parametrize("name", [*GAMES, "cartpole", "hopper"])
 def test_the_docs_show_the_champions_formulas(name):
     formulas = champion(name).explain().split("\n\n")[0]
     assert formulas in (ROOT / "docs/gallery.md").read_text()

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -77,6 +77,8 @@ def watch_run(
         game = source.env
         if _needs_renderer(run.wiring, source):
             game = stack.enter_context(source.settings.make(render_mode="rgb_array"))
+            if not any("camera" in name for name in source.settings.gym_kwargs):
+                _follow_robot(game)
         fps = _ATARI_FPS if source.is_atari else game.metadata.get("render_fps") or _DEFAULT_FPS
         fps /= source.frames_per_step * clip.every
         viewers = [] if video is None else [stack.enter_context(video_file(Path(video), fps))]
@@ -99,6 +101,14 @@ def _needs_renderer(wiring: Wiring, source: EnvSource) -> bool:
     has_picture = source.is_atari or _pictured(wiring) is not None
     can_render = source.settings.can_make and "rgb_array" in source.env.metadata.get("render_modes", ())
     return not has_picture and can_render and source.env.render_mode != "rgb_array"
+
+
+def _follow_robot(env: Env) -> None:
+    """Gymnasium's default camera for a MuJoCo task may stay behind while the robot runs off."""
+    robot: Any = env.unwrapped
+    if hasattr(robot, "mujoco_renderer"):
+        with suppress(KeyError):
+            robot.mujoco_renderer.camera_id = robot.model.camera("track").id
 
 
 def _camera(wiring: Wiring, env: Env) -> Callable[[Any], Frame]:

@@ -113,6 +113,7 @@ class Play:
         rewards, lives: What that step then gave. Lives are 0 where the environment reports none.
         starts: The rows at which episodes began.
         stick: The outputs that are a joystick's horizontal and vertical axis, or -1.
+        has_diagonals: Whether one action can push along both.
     """
 
     controls: Floats
@@ -120,6 +121,7 @@ class Play:
     lives: Integers
     starts: Integers
     stick: tuple[int, int] = (-1, -1)
+    has_diagonals: bool = False
 
 
 class Recorder(Protocol):

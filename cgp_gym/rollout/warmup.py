@@ -55,7 +55,9 @@ def warm_up(
     starts = np.cumsum([0] + [outcome.steps for outcome in outcomes[:-1]])
     axes = decoder.names if isinstance(decoder, Joystick) else ()
     across, down = (axes.index(axis) if axis in axes else -1 for axis in ("horizontal", "vertical"))
-    return survey.senses(Play(np.array(controls), rewards, lives, starts, (across, down))), outcomes
+    has_diagonals = isinstance(decoder, Joystick) and decoder.has_diagonals
+    played = Play(np.array(controls), rewards, lives, starts, (across, down), has_diagonals)
+    return survey.senses(played), outcomes
 
 
 def _next_episode(

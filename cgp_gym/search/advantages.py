@@ -50,7 +50,7 @@ def _samples(pick: Integers, size: int, gains: Floats) -> Floats:
 
 def _sharpened(columns: Floats, fit: Floats, samples: Floats) -> Floats:
     """Climbs the mean advantage of a softmax that grows ever harder, on the terms that have evidence."""
-    used = fit.any(axis=1)
+    used = np.count_nonzero(fit, axis=1) > 0
     if not used.any():
         return fit
     used[-1] = True

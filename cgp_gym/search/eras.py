@@ -21,14 +21,11 @@ class Era:
     steps: int = 0
     episodes: int = 0
     numbered: int = 0
+    follows_stall: bool = False
     repeat_steps: int = 0
     unranked_steps: int = 0
     blocks: list[float] = field(default_factory=list)
     unblocked: list[float] = field(default_factory=list)
-
-    @property
-    def is_first(self) -> bool:
-        return not self.episodes
 
     def add(self, score: float) -> None:
         self.unblocked.append(score)

@@ -84,13 +84,13 @@ class Race:
     def by_proof(self, members: list[Member]) -> list[Member]:
         return by_proof(members, self.winner if self.reigning else self.incumbent)
 
-    def start_afresh(self) -> None:
+    def start_afresh(self, follows_stall: bool) -> None:
         best = [replace(member, forecast=None) for member in self.by_proof(self.pool)[:_ELDERS_OF_A_POOL]]
         self.elders = self.by_proof(self.elders + best)[:_ELDERS]
         self.archive.take_over(self.ledger, _ARCHIVED)
         self.pool, self.probe, self.history, self.incumbent = [], Probe(), History(), None
         self.ledger = Ledger()
-        self.era = Era(self.steps, self.episodes, self.numbered)
+        self.era = Era(self.steps, self.episodes, self.numbered, follows_stall)
 
     @property
     def era_steps(self) -> int:

@@ -102,11 +102,11 @@ class Racing(Strategy[Race]):
             # Results that come in late would lead the new heat to where the last one ended.
             if situation.pending:
                 return []
-            state.start_afresh()
+            state.start_afresh(follows_stall=False)
         elif over > state.heat or (state.elders and not heat and self._is_ending(schedule)):
             state.recall_elders()
         elif not heat and self._has_stalled(state, schedule):
-            state.start_afresh()
+            state.start_afresh(follows_stall=True)
         state.heat = over
         still_confirming = state.confirming and not schedule.is_new_budget
         for champion in state.by_proof(state.pool)[:1]:
@@ -194,7 +194,7 @@ class Racing(Strategy[Race]):
         return self._trials(state, situation, [], newcomers, closing=False) + relays
 
     def _is_early(self, state: Race, schedule: Schedule) -> bool:
-        if not state.era.is_first and not state.heat:
+        if state.era.follows_stall:
             return state.episodes - state.era.episodes < self.explore * LEAST_EPISODES
         # A small budget explores for longer, until enough random programs have been seen.
         share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)

@@ -1,3 +1,4 @@
+import gymnasium as gym
 import imageio.v2 as imageio
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from cgp_gym import evaluate, make_env
 from cgp_gym.basics.seeds import test_seeds as seeds_of_tests
 from cgp_gym.cli.play import play
 from cgp_gym.envs import new_game
+from cgp_gym.explain import watching
 from cgp_gym.explain.viewers import video_file, window
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -95,3 +97,10 @@ def test_playing_and_pruning_report_the_games_own_score(boxing, playing):
         for env in (scaled, game)
     )
     assert len(set(map(tuple, before))) == 1
+
+
+@pytest.mark.parametrize(("task", "camera"), [("Hopper-v5", 0), ("InvertedPendulum-v5", -1)])
+def test_the_camera_follows_a_robot_that_has_one_for_it(task, camera):
+    env = gym.make(task, render_mode="rgb_array")
+    watching._follow_robot(env)
+    assert env.unwrapped.mujoco_renderer.camera_id == camera

@@ -86,9 +86,9 @@ def test_routes_go_round_walls(game):
             game(),
             episodes=3,
         ).mean
-        for x, y in (("route_x", "route_y"), ("dx", "dy"))
+        for x, y in (("route_x", "route_y"), ("safe_route_x", "safe_route_y"), ("dx", "dy"))
     ]
-    assert scores[0] > max(8, 3 * scores[1])
+    assert min(scores[:2]) > max(8, 3 * scores[2])
 
 
 def test_safe_routes_are_scipys_shortest_ways_round_what_a_threat_reaches_first():
@@ -102,9 +102,9 @@ def test_safe_routes_are_scipys_shortest_ways_round_what_a_threat_reaches_first(
             links[cells, cells + offset] = 1
         start, threat = rng.choice(np.flatnonzero(maze), 2, replace=False)
         own, theirs = csgraph.shortest_path(links, indices=[start, threat])
-        free = explore_safely(maze, start, np.array([-1]))[0][LENGTH]
+        free = explore_safely(maze, start, np.array([-1]), 1)[0][LENGTH]
         assert np.array_equal(free, np.where(np.isfinite(own) & (own > 0), own, -1))
-        safe = explore_safely(maze, start, np.array([threat]))[0][LENGTH]
+        safe = explore_safely(maze, start, np.array([threat]), 1)[0][LENGTH]
         assert (safe[safe > 0] >= own[safe > 0]).all()
         soon = (safe > 0) & (safe <= FORESIGHT)
         assert (theirs[soon] >= safe[soon] + min(BERTH, theirs[start] - 1)).all()

@@ -49,7 +49,7 @@ def test_a_worse_new_pool_loses_to_the_old_champion():
 
 @pytest.mark.usefixtures("short_eras")
 def test_without_exploring_there_is_one_era():
-    assert search(Racing(explore=0), 900)[0].era.is_first
+    assert search(Racing(explore=0), 900)[0].era.episodes == 0
 
 
 @pytest.mark.usefixtures("short_eras")

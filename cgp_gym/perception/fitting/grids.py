@@ -84,5 +84,5 @@ class GridRecorder:
             always, ever = np.all(self._frames, axis=0), np.any(self._frames, axis=0)
             walls = (always == ever).all(axis=(0, 1)) & ~(always & ever[..., [player]]).any(axis=(0, 1))
             maze = find_maze(~always[..., walls].any(axis=2), met.centres, 1)
-        cast = Cast((rows, columns), tuple(kinds), 1.0, 1, maze)
+        cast = Cast((rows, columns), tuple(kinds), 1.0, 1, maze, turns_early=False)
         return Grid(self._path, cast, tuple(map(order.index, range(channels))), self._channels_first)

@@ -83,7 +83,7 @@ def fit_sprites(path: Path, screen: Screen, film: Film, play: Play) -> Sprites:
         maze = screen_maze(behind, met.centres, likeness.width, likeness.height, CELL)
     return Sprites(
         path,
-        Cast((rows, columns), _numbered(kinds), columns / 18, CELL, maze),
+        Cast((rows, columns), _numbered(kinds), columns / 18, CELL, maze, play.has_diagonals),
         labels=tuple(range(len(kinds))),
         screen=screen,
         mask=film.mask,

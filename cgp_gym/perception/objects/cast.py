@@ -70,7 +70,8 @@ class Cast:
     """The first kind is the player, which stays at the centre if there is none.
 
     An object is a risk within `margin` of the player. `maze` is the map for routes, in cells of `side`
-    pixels. It is empty where there are no walls to get round.
+    pixels. It is empty where there are no walls to get round. With `turns_early`, safe routes push
+    diagonally into a corner before they reach it, so that a late action does not miss the turn.
     """
 
     shape: tuple[int, int]
@@ -78,6 +79,7 @@ class Cast:
     margin: float
     side: int
     maze: Bytes
+    turns_early: bool = True
 
     def __post_init__(self) -> None:
         maze = self.maze
@@ -154,6 +156,8 @@ class Cast:
         return {
             "things": np.array(things, np.float64),
             "pools": pools,
-            "layout": np.array([*self.shape[::-1], self.margin, self.side, *speeds], np.float64),
+            "layout": np.array(
+                [*self.shape[::-1], self.margin, self.side, self.turns_early, *speeds], np.float64
+            ),
             "maze": np.array(self.maze),
         }

@@ -15,8 +15,6 @@ Ways = NDArray[np.int32]
 LENGTH, HEADING = range(2)
 # In cells: how far a safe way is held against threats, and by how much it keeps ahead of them.
 FORESIGHT, BERTH = 7, 3
-# A heading that looks past the next cell pushes into a corner early, and so does not miss the turn.
-GLANCE = 2
 
 
 @register_jitable
@@ -42,11 +40,11 @@ def explore(maze: Bytes, start: int) -> Ways:
 
 
 @register_jitable
-def explore_safely(maze: Bytes, start: int, threats: Integers) -> tuple[Ways, int]:
+def explore_safely(maze: Bytes, start: int, threats: Integers, glance: int) -> tuple[Ways, int]:
     """The ways that keep ahead of what is in the cells `threats`, and the heading of the longest of them."""
     threatened = spread(maze, threats, FORESIGHT + BERTH, 1, np.full(0, 0, np.int32), 0)[0][LENGTH]
     berth = BERTH if threatened[start] < 0 else min(BERTH, threatened[start] - 1)
-    found, order = spread(maze, np.array([start]), maze.size, GLANCE, threatened, berth)
+    found, order = spread(maze, np.array([start]), maze.size, glance, threatened, berth)
     # Near a threat, a cell is worth going to only if a way leads on from it.
     enough, ways, columns = min(found[LENGTH, order[-1]], FORESIGHT), maze.reshape(-1), maze.shape[1]
     for cell in order[::-1]:

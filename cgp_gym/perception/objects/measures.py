@@ -109,7 +109,7 @@ write_measures = generated(
 # The columns of the table of things. The walls are the least and greatest x, and then y, that it reaches.
 FULL_SIZE, STRIDE, LINGER, THREATENS, WALLS = range(5)
 # The entries of the layout. The player's speed takes two.
-COLUMNS, ROWS, MARGIN, SIDE, SPEED = range(5)
+COLUMNS, ROWS, MARGIN, SIDE, TURNS_EARLY, SPEED = range(6)
 # What is worked out for each thing before things are pooled. The cost of each move takes the rest.
 SIZE, RISK, COSTS = range(3)
 
@@ -153,7 +153,8 @@ def measure_things(
             )
     routes, ahead, flight = np.zeros((len(things), ROUTE_COLUMNS)), start, start
     if start >= 0:
-        ahead, flight = find_routes(objects, fresh, tracks, things[:, THREATENS], maze, side, routes)
+        early = bool(layout[TURNS_EARLY])
+        ahead, flight = find_routes(objects, fresh, tracks, things[:, THREATENS], maze, side, early, routes)
 
     pooled = np.empty(COSTS + MOVES)
     for row in range(len(pools)):

@@ -14,7 +14,14 @@ ROUTE, SAFE_ROUTE, ROUTE_COLUMNS = 0, 2, 4
 
 @register_jitable
 def find_routes(
-    objects: Boxes, fresh: Floats, tracks: Floats, threatens: Floats, maze: Bytes, side: int, routes: Floats
+    objects: Boxes,
+    fresh: Floats,
+    tracks: Floats,
+    threatens: Floats,
+    maze: Bytes,
+    side: int,
+    early: bool,
+    routes: Floats,
 ) -> tuple[int, int]:
     """Fills a row of `routes` for each thing. Returns the safe ones' first cell, and a heading to flee by."""
     threats = np.full(len(tracks) * TRACKS, -1)
@@ -22,9 +29,10 @@ def find_routes(
         for i in range(TRACKS):
             if threatens[thing] and tracks[thing, i, AGE]:
                 threats[thing * TRACKS + i] = next_cell(maze, side, tracks[thing, i])
-    ahead = next_cell(maze, side, tracks[0, 0])
-    shortest = explore(maze, cell_at(maze, side, tracks[0, 0, X], tracks[0, 0, Y]))
-    safest, flight = explore_safely(maze, ahead, threats)
+    start = cell_at(maze, side, tracks[0, 0, X], tracks[0, 0, Y])
+    ahead = next_cell(maze, side, tracks[0, 0]) if early else start
+    shortest = explore(maze, start)
+    safest, flight = explore_safely(maze, ahead, threats, 1 + int(early))
     for i in range(len(objects)):
         note_routes(routes, objects[i, KEY], shortest, safest, cell_at(maze, side, fresh[i, X], fresh[i, Y]))
     for thing in range(1, len(tracks)):

@@ -56,6 +56,10 @@ class Joystick(Decoder):
         positions = [_stick_position(meaning) for meaning in self.meanings]
         return tuple(name for axis, name in enumerate(_AXES) if any(p[axis] for p in positions))
 
+    @property
+    def has_diagonals(self) -> bool:
+        return any(all(_stick_position(meaning)[:2]) for meaning in self.meanings)
+
     @cached_property
     def table(self) -> list[int]:
         """The action for each position, indexed by the outputs' signs plus 1 as digits in base 3."""
