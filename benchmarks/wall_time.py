@@ -1,7 +1,7 @@
 """The time until a policy reaches a score, for the default agent and for PPO: python benchmarks/wall_time.py
 
-Each run has one thread, and two run at a time. PPO has RL Zoo's settings. It is stopped once it has had
-`PATIENCE` times the seconds that CGP took on that task, which is enough to tell which is faster.
+Each run has one thread, whose CPU seconds are counted. PPO has RL Zoo's settings. It is stopped once it has
+had `PATIENCE` times the seconds that CGP took on that task, which is enough to tell which is faster.
 """
 
 import json
@@ -31,22 +31,22 @@ class Stopwatch:
 
     def __init__(self, policy, task, most_seconds):
         self.policy, self.task, self.most_seconds = policy, task, most_seconds
-        self.looks, self.reached, self.began = 0, False, time.perf_counter()
+        self.looks, self.reached, self.began = 0, False, time.process_time()
 
     @property
     def seconds(self):
-        return time.perf_counter() - self.began
+        return time.process_time() - self.began
 
     def __call__(self, *_):
         score, budget, _ = TASKS[self.task]
         if self.policy.num_timesteps * LOOKS >= (self.looks + 1) * budget:
-            self.looks, stopped = self.policy.num_timesteps * LOOKS // budget, time.perf_counter()
+            self.looks, stopped = self.policy.num_timesteps * LOOKS // budget, time.process_time()
             glance = evaluate(self.policy, gym.make(self.task), episodes=2, seed=2 * self.looks).mean
             # The best of many short tests is lucky, so only new episodes count.
             if glance >= 0.9 * score:
                 tested = evaluate(self.policy, gym.make(self.task), episodes=20, seed=2 * self.looks + 1).mean
                 self.reached = tested >= score
-            self.began += time.perf_counter() - stopped
+            self.began += time.process_time() - stopped
         return not self.reached and self.seconds < self.most_seconds
 
 

@@ -4,7 +4,6 @@ import json
 from statistics import median
 
 from cgp_gym.bench import Comparison
-from cgp_gym.bench.aggregates import CLEAR_LEAD, aggregate, aggregate_of
 from cgp_gym.bench.report.overview import overviews
 from cgp_gym.bench.report.summary import summarise
 from publishing.markdown import RESULTS, bullets, rounded, table, title
@@ -22,14 +21,6 @@ PUBLISHED_ATARI = {
 # PPO or DQN in RL Baselines3 Zoo's benchmark.
 ZOO = {"CartPole-v1": "500", "Acrobot-v1": "-77", "Pendulum-v1": "-172", "LunarLander-v3": "242"}
 ZOO |= {"Swimmer-v5": "282", "Hopper-v5": "2,410", "HalfCheetah-v5": "5,819"}
-WITHOUT = {
-    "cgp": "",
-    "blind": "Any input",
-    "no_forecast": "Rules, turns within a game and the forecast",
-    "no_scouting": "Turns within a game",
-    "no_motion": "Speeds, aim, risk and escape",
-    "no_routes": "Routes",
-}
 
 
 def finished(name):
@@ -83,26 +74,6 @@ def atari_100k_table():
 
 def atari_100k_games_table():
     return each_game("atari-100k")
-
-
-def ablation_table():
-    """A variant that ran on a few games only is the default on the others."""
-    default = aggregate(finished("atari-100k"))
-    variants = (
-        {"blind": default["blind"]} | aggregate(finished("ablation")) | aggregate(finished("no-routes"))
-    )
-    rows = []
-    for name, variant in {"cgp": default["cgp"], **variants}.items():
-        whole = aggregate_of(default["cgp"].scores | variant.scores, blind=default["cgp"].scores)
-        runs = str(sum(map(len, variant.scores.values())))
-        counts = [str(count) * (name != "cgp") for count in (whole.below_blind, whole.above_blind)]
-        rows.append([f"`{name}`", WITHOUT[name], runs, f"{whole.median:.2f}", f"{whole.iqm:.2f}", *counts])
-    leads = [f"Games {side} by {CLEAR_LEAD}" for side in ("worse", "better")]
-    return table(["Agent", "Without", "Runs", "Median", "IQM", *leads], rows)
-
-
-def new_games_table():
-    return each_seed("new-games")
 
 
 def wall_time_table():

@@ -69,6 +69,9 @@ class Controls:
         found = {output: self.find(thing, way + axis) for output, axis in self.axes.items()}
         parts = {output: address for output, address in found.items() if address is not None}
         alarm = self.find(thing, _ALARMS[way])
+        if alarm is None and _ALARMS[way] == "distance":
+            # The user may have kept the search from distances, and an offset says much the same.
+            alarm = next(iter(parts.values()), None)
         if not parts or alarm is None:
             return None
         weight = max(self.input(address).weight for address in parts.values())

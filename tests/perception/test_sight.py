@@ -1,7 +1,6 @@
 """Looking, correcting what is seen, and learning, saving, exporting and watching with it."""
 
 import pickle
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from typer.testing import CliRunner
 from cgp_gym import CGPAgent, ScalarProgram, look, make_env
 from cgp_gym.bench import compare
 from cgp_gym.cli import app
+from cgp_gym.program.genome import input_address, reachable
 from cgp_gym.resumable import train_resumably
 from tests.perception.scenes import Labyrinth, Maze, Rain
 
@@ -78,9 +78,14 @@ def test_numbers_are_read_in_their_own_units():
 
 def test_the_search_reads_only_the_chosen_measures(rain):
     program = ScalarProgram(sight=rain, measures=["aim_x", "risk"])
-    agent = CGPAgent(Rain(), program=program, seed=0).learn(4_000)
-    texts = [agent._sibling(agent._run.with_program(one)).explain() for one in agent._run.best_programs()]
-    read = {name for name in rain.names if any(re.search(rf"\b{name}\b", text) for text in texts)}
+    agent, read = CGPAgent(Rain(), program=program, seed=0), set()
+
+    def note(*_):
+        for trial in (trial for batch in agent._run.queue for trial in batch):
+            sources = reachable(trial.genome, trial.genome.outputs, program.table)
+            read.update(rain.names[input_address(source)] for source in sources if source < 0)
+
+    agent.learn(4_000, note)
     assert read
     assert all(name.endswith(("_aim_x", "_risk")) for name in read)
 
