@@ -53,7 +53,10 @@ def each_seed(name, published=()):
             f"**{rounded(median(entry.scores))}**",
             "; ".join(map(rounded, entry.scores)),
             entry.size if entry.results[0].size else "",
-            *(scores.get(title(section.spec.env_id), "") for _, scores in published),
+            *(
+                scores.get(title(section.spec.env_id), "") * (entry is section.entries[0])
+                for _, scores in published
+            ),
         ]
         for section in summarise(finished(name))
         for entry in section.entries

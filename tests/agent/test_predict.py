@@ -134,7 +134,9 @@ def test_default_programs_need_not_be_told_that_an_episode_began(early, length):
         while not over:
             observation, reward, over, _, _ = env.step(agent.predict(observation)[0])
             total += reward
-    assert total / 30 == pytest.approx(test.mean, rel=0.1)
+    # evaluate starts a clock at 0, where learning and this loop meet it at any phase.
+    has_clock = "step %" in agent.explain()
+    assert total / 30 == pytest.approx(agent.fitness if has_clock else test.mean, rel=0.1)
 
 
 @pytest.mark.parametrize("seed", range(4))
