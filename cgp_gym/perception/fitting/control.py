@@ -119,7 +119,7 @@ def _as_player(seen: Sightings, members: Integers, agreement: Floats, columns: i
     # Anything else that keeps its place is a display.
     place = np.abs(seen.centre[members] - [columns / 2, 0])
     low, high = np.quantile(place[best], [0.03, 0.97], axis=0)
-    if (high - low < [0.06 * columns, 0.12 * columns]).all() or seen.shift[picks].any(axis=1).mean() < 0.01:
+    if (high - low < [0.06 * columns, 0.12 * columns]).all() or seen.has_shifted[picks].mean() < 0.01:
         picks = members[((place > low - columns / 40) & (place < high + columns / 40)).all(axis=1)]
         score *= 0.7 * (abs(seen.centre[picks, 0].mean() / columns - 0.5) < 0.1)
     return float(score), picks

@@ -15,7 +15,7 @@ _SAMPLES = 400
 def find_families(pieces: Sightings, colours: int) -> Integers:
     """A family for each colour, shared by those that mostly touch and move together. 0 is the unknown."""
     lengths = np.bincount(pieces.track)
-    shifts = np.bincount(pieces.track, pieces.shift.any(axis=1))
+    shifts = np.bincount(pieces.track, pieces.has_shifted)
     restless = ((lengths < 5) | (shifts > 0.05 * lengths))[pieces.track]
     touching, total = np.zeros((colours, colours)), np.zeros(colours)
     # Every colour gets a frame, however rare it is.

@@ -45,7 +45,7 @@ def learn_likeness(seen: Sightings, seeds: Integers, shape: tuple[int, int], col
         near = path[seen.frame]
         known = np.isfinite(near[:, 0])
         gaps = np.maximum(edges[:, ::2] - near[:, 1::2], near[:, ::2] - edges[:, 1::2])
-        inside = gaps.max(axis=1) <= reach
+        inside = np.maximum(*gaps.T) <= reach
         # What stays behind when the player moves is no part of it, however long they stood together.
         moves = np.diff(path, axis=0, prepend=np.nan)
         left_behind = rests & ((moves[:, ::2] * moves[:, 1::2]).max(axis=1) > 0)[seen.frame]

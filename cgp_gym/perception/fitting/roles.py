@@ -48,7 +48,7 @@ class Encounters:
         player, edges = (
             boxes[:, LEFT : BOTTOM + 1] for boxes in (self.path[last][self.seen.frame], self.seen.boxes)
         )
-        gaps = np.maximum(edges[:, ::2] - player[:, 1::2], player[:, ::2] - edges[:, 1::2]).max(axis=1)
+        gaps = np.maximum(*np.maximum(edges[:, ::2] - player[:, 1::2], player[:, ::2] - edges[:, 1::2]).T)
         return np.where(player[:, 0] < 0, np.inf, gaps)
 
     @cached_property
@@ -66,9 +66,10 @@ class Encounters:
     def travels(self) -> Flags:
         """Whether each sighting is on a track that gets somewhere."""
         seen = self.seen
-        shifts = np.bincount(seen.track, seen.shift.any(axis=1))
+        shifts = np.bincount(seen.track, seen.has_shifted)
         far = np.zeros(len(shifts))
-        np.maximum.at(far, seen.track, np.abs(seen.centre - seen.centre[self.first][seen.track]).max(axis=1))
+        from_start = np.abs(seen.centre - seen.centre[self.first].take(seen.track, axis=0))
+        np.maximum.at(far, seen.track, np.maximum(*from_start.T))
         travels: Flags = ((shifts >= 2) & (far > self.touch) & (shifts > 0.02 * np.bincount(seen.track)))[
             seen.track
         ]

@@ -84,10 +84,16 @@ class Sightings:
     @cached_property
     def shift(self) -> Integers:
         """How far both edges have come since the last sighting. What only changes its shape has no shift."""
-        moves = self.boxes[:, LEFT : BOTTOM + 1] - self.boxes[self.earlier, LEFT : BOTTOM + 1]
+        edges = np.ascontiguousarray(self.boxes[:, LEFT : BOTTOM + 1])
+        moves = edges - edges.take(self.earlier, axis=0)
         near, far = moves[:, ::2], moves[:, 1::2]
         shift: Integers = np.maximum(np.minimum(near, far), 0) + np.minimum(np.maximum(near, far), 0)
         return shift
+
+    @cached_property
+    def has_shifted(self) -> NDArray[np.bool_]:
+        shifted: NDArray[np.bool_] = (self.shift[:, 0] | self.shift[:, 1]) != 0
+        return shifted
 
 
 @compiled
@@ -116,6 +122,8 @@ def _link(boxes: Boxes, starts: Integers, stride: int) -> tuple[Integers, Intege
                             apart += abs(boxes[i, edge] - boxes[j, edge])
                         if apart < least:
                             least, best = apart, j
+                        if apart == 0:
+                            break
                 if best >= 0 and least < cost[best]:
                     cost[best], choice[best] = least, i
             for j in range(starts[past], end):

@@ -33,14 +33,18 @@ def find_routes(
     ahead = next_cell(maze, side, tracks[0, 0]) if early else start
     shortest = explore(maze, start)
     safest, flight = explore_safely(maze, ahead, threats, 1 + int(early))
-    for i in range(len(objects)):
-        note_routes(routes, objects[i, KEY], shortest, safest, cell_at(maze, side, fresh[i, X], fresh[i, Y]))
+    # The thing and the cell of each object. What flickers is still there.
+    goals, count = np.empty((len(objects) + len(tracks) * TRACKS, 2), np.int64), len(objects)
+    for i in range(count):
+        goals[i, 0], goals[i, 1] = objects[i, KEY], cell_at(maze, side, fresh[i, X], fresh[i, Y])
     for thing in range(1, len(tracks)):
         for i in range(TRACKS):
-            # What flickers is still there.
             if tracks[thing, i, AGE] > 1:
-                cell = cell_at(maze, side, tracks[thing, i, X], tracks[thing, i, Y])
-                note_routes(routes, thing, shortest, safest, cell)
+                goals[count, 0] = thing
+                goals[count, 1] = cell_at(maze, side, tracks[thing, i, X], tracks[thing, i, Y])
+                count += 1
+    note_routes(routes, ROUTE, goals[:count], shortest)
+    note_routes(routes, SAFE_ROUTE, goals[:count], safest)
     return ahead, flight
 
 
@@ -52,12 +56,11 @@ def next_cell(maze: Bytes, side: int, track: Floats) -> int:
 
 
 @register_jitable
-def note_routes(routes: Floats, thing: int, shortest: Ways, safest: Ways, cell: int) -> None:
-    """Keeps the shorter of each."""
-    if cell < 0:
-        return
-    for route, ways in ((ROUTE, shortest), (SAFE_ROUTE, safest)):
-        cells = ways[LENGTH, cell] + 1
+def note_routes(routes: Floats, route: int, goals: Integers, ways: Ways) -> None:
+    """Keeps the shortest of these ways for each thing."""
+    for i in range(len(goals)):
+        thing, cell = goals[i, 0], goals[i, 1]
+        cells = ways[LENGTH, cell] + 1 if cell >= 0 else 0
         if cells and (routes[thing, route] == 0 or cells < routes[thing, route]):
             routes[thing, route], routes[thing, route + 1] = cells, ways[HEADING, cell]
 
