@@ -96,7 +96,7 @@ def line_up(draft: Draft) -> None:
     if (speed := controls.find(pointer.thing, "v" + controls.axes[output])) is not None:
         # The further off it is, the longer it has to move on.
         ahead = draft.tuned("blend", ahead, draft.place("multiply", speed, pointer.alarm), between=(0.2, 1.5))
-    draft.connect(link, ahead if controls.sign(pointer.parts[output]) > 0 else draft.place("negate", ahead))
+    draft.connect(link, _towards(draft, ahead, pointer.parts[output]))
     if controls.button is not None and draft.chance(0.5):
         draft.before = None
         draft.outputs[controls.button] = _while_near(draft, ahead, (0.05, 0.3))
@@ -146,17 +146,21 @@ def refine(draft: Draft) -> None:
     following = [o for o in controls.sticks if draft.inputs_read(draft.source(_move_link(draft, o)))]
     if not following:
         return retune(draft)
-    link = _move_link(draft, output := rng.choice(following))
+    link, sign = _move_link(draft, output := rng.choice(following)), 1
+    # The sizes below are lengths on the screen, so they apply before any factor.
+    is_scaled = (last := draft.source(link)) >= 0 and draft.nodes[last].function == "scale"
+    if is_scaled and last in draft.earlier:
+        link, draft.before, sign = (last, 0), last, -1 if draft.nodes[last].parameter < 0 else 1
     old, speed = draft.source(link), controls.find("player", "v" + controls.axes[output])
 
     def braked() -> int:
         assert speed is not None
-        return draft.tuned("blend", old, speed, between=(0.05, 0.4), sign=-controls.sign(speed))
+        return draft.tuned("blend", old, speed, between=(0.03, 0.2), sign=-sign * controls.sign(speed))
 
     new = _one_of(
         draft,
         (30, lambda: draft.tuned("shift", old, between=(0.03, 0.35), sign=rng.choice((-1, 1)))),
-        (22, lambda: draft.tuned("scale", old, between=(0.12, 0.6))),
+        (22 * (not is_scaled), lambda: draft.tuned("scale", old, between=(0.12, 0.6))),
         (14 * (speed is not None), braked),
         (8, lambda: draft.tuned("lead", old, between=(0.5, 6))),
         (10, lambda: draft.tuned("blend", old, draft.tuned("wave", between=(1, 20)), between=(0.05, 0.5))),
@@ -247,12 +251,18 @@ def _along(draft: Draft, pointer: Pointer, output: int, away: bool) -> int:
     sign = draft.genes.controls.sign(address)
     if away and pointer.way in _OFFSETS:
         return draft.place("scale", address, constant=_FLEEING_GAIN * sign)
-    stride = draft.genes.controls.input(address).stride * (pointer.way in _OFFSETS)
-    if stride > 3 * DEAD_ZONE and draft.chance(_STEADY):
-        return draft.place(
-            "scale", address, constant=draft.genes.tidy("scale", sign * 2 * DEAD_ZONE / stride)
-        )
+    if pointer.way in _OFFSETS:
+        return _towards(draft, address, address)
     return address if (sign > 0) != (away and pointer.way == "route_") else draft.place("negate", address)
+
+
+def _towards(draft: Draft, offset: int, measured: int) -> int:
+    """A move that closes an offset, which has the axis and the units of the input `measured`."""
+    one = draft.genes.controls.input(measured)
+    if one.stride > 3 * DEAD_ZONE and draft.chance(_STEADY):
+        factor = draft.genes.tidy("scale", one.sign * 2 * DEAD_ZONE / one.stride)
+        return draft.place("scale", offset, constant=factor)
+    return offset if one.sign > 0 else draft.place("negate", offset)
 
 
 def _one_of(draft: Draft, *options: tuple[float, Callable[[], int]]) -> int:
