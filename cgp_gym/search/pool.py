@@ -79,12 +79,13 @@ class Evidence:
         # Until members have played again, their differences may be all luck.
         scatter = float(np.var(list(self._means.values()))) if pool else 0.0
         self.variance = (sum(self._squares.values()) + scatter) / (max(repeats, 0) + 1)
-        self._heed_forecasts([member for member in pool if member.forecast is not None])
+        foreseen = [member for member in pool if member.forecast is not None]
+        self.heeds_forecasts = len(foreseen) >= _FORECASTS_FOR_A_LINE and self.variance > 0
+        if self.heeds_forecasts:
+            self._heed_forecasts(foreseen)
 
     def _heed_forecasts(self, members: list[Member]) -> None:
         """Draws each mean towards the line that fits means to forecasts, the more the better it fits."""
-        if len(members) < _FORECASTS_FOR_A_LINE or not self.variance:
-            return
         forecasts, means = np.array([(one.forecast, self._means[one.number]) for one in members]).T
         forecasts -= forecasts.mean()
         line = means.mean() + forecasts * max(

@@ -13,13 +13,15 @@ from cgp_gym.search.ledger import Ledger
 from cgp_gym.search.polling import Poll
 from cgp_gym.search.pool import PROOF_EPISODES, Evidence, Member, by_proof
 from cgp_gym.search.probe import Probe
-from cgp_gym.search.schedule import ENOUGH_CONFIRMATIONS
 from cgp_gym.search.stopping import History
 from cgp_gym.search.strategy import Situation, Standing
 from cgp_gym.search.tuner import Tuner
 
 # The share of batches in which the champion plays again, whatever its rivals' claims.
 _CHAMPION_REPEATS = 0.3
+_ENOUGH_CONFIRMATIONS = 2
+# In standard errors. A forecast has already taken most of the luck out of a few episodes.
+_CAUTION_WITH_FORECASTS = 0.3
 # Of each pool, so many members become elders, and so many accounts are kept.
 _ELDERS_OF_A_POOL, _ARCHIVED, _ELDERS = 2, 40, 12
 
@@ -83,6 +85,18 @@ class Race:
 
     def by_proof(self, members: list[Member]) -> list[Member]:
         return by_proof(members, self.winner if self.reigning else self.incumbent)
+
+    def crown(self) -> Member:
+        """Ends the final race. Its winner stays champion, and its further episodes give its fitness."""
+        winner, evidence = self.by_proof(self.pool)[0], Evidence(self.pool)
+        if evidence.heeds_forecasts and not self.confirming and winner.number != self.incumbent:
+            # One episode will do, unless it was stopped before a late penalty could come.
+            ranked = evidence.ranked(_CAUTION_WITH_FORECASTS)
+            winner = next((one for one in ranked if one.has_finished or len(one.returns) > 1), winner)
+        if winner.number != self.winner:
+            self.winner, self.confirmations = winner.number, []
+        self.confirming = self.reigning = True
+        return winner
 
     def start_afresh(self, follows_stall: bool) -> None:
         best = [replace(member, forecast=None) for member in self.by_proof(self.pool)[:_ELDERS_OF_A_POOL]]
@@ -166,6 +180,6 @@ class Race:
             Standing(member.genome, fmean(member.returns[1:] or member.returns), len(member.returns))
             for member in members
         ]
-        if len(self.confirmations) >= ENOUGH_CONFIRMATIONS and members[0].number == self.winner:
+        if len(self.confirmations) >= _ENOUGH_CONFIRMATIONS and members[0].number == self.winner:
             standings[0] = standings[0]._replace(fitness=fmean(self.confirmations))
         return standings

@@ -19,7 +19,7 @@ from cgp_gym.search.pool import Evidence, Member
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
 from cgp_gym.search.race import Race
 from cgp_gym.search.schedule import Schedule
-from cgp_gym.search.scouting import Scout
+from cgp_gym.search.scouting import Scout, forecast_for
 from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.stopping import Cutoffs
 from cgp_gym.search.strategy import Situation, Standing, Strategy
@@ -108,15 +108,16 @@ class Racing(Strategy[Race]):
         elif not heat and self._has_stalled(state, schedule):
             state.start_afresh(follows_stall=True)
         state.heat = over
-        still_confirming = state.confirming and not schedule.is_new_budget
+        room = schedule.batch
         for champion in state.by_proof(state.pool)[:1]:
-            if still_confirming or schedule.time_to_confirm(self.final, champion.length):
-                return self._confirming(state, situation, champion, schedule.batch)
+            room = schedule.room_to_race(self.final, champion.length)
+            if not room or (state.confirming and not schedule.is_new_budget):
+                return self._confirming(state, situation, schedule)
         state.confirming = False
         if heat:
             batch = self.batch or max(schedule.batch // 2, 2)
             schedule = Schedule(heat, state.era_steps, state.episodes, length, batch)
-        size = schedule.batch
+        size = min(schedule.batch, room)
 
         if self._polls(state, situation.space):
             if (trials := state.poll.ask(situation, schedule)) or situation.pending:
@@ -131,7 +132,7 @@ class Racing(Strategy[Race]):
         is_scouting = not state.given and schedule.time_to_scout(self.scout)
         if scout and is_scouting and (trials := self._scouting(state, situation, schedule, scout)):
             return trials
-        closing = bool(state.pool) and schedule.in_last(schedule.closing(self.final) if scout else self.final)
+        closing = bool(state.pool) and schedule.in_last(schedule.closing(self.final))
         exploring = not state.pool or self._is_early(state, schedule)
         ranked_steps = state.era_steps - state.era.unranked_steps
         owed = self.repeats * (0.5 if exploring else 1) * ranked_steps - state.era.repeat_steps
@@ -182,7 +183,7 @@ class Racing(Strategy[Race]):
         return bool(self.explore) and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes)
 
     def _is_ending(self, schedule: Schedule) -> bool:
-        return schedule.in_last(self.final) or schedule.time_to_confirm(self.final)
+        return schedule.in_last(self.final) or not schedule.room_to_race(self.final)
 
     def _scouting(self, state: Race, situation: Situation, schedule: Schedule, scout: Scout) -> list[Trial]:
         """Mostly relays. A few whole episodes give the run a champion, and show how long a game lasts."""
@@ -200,11 +201,16 @@ class Racing(Strategy[Race]):
         share = self.explore * (1 if state.numbered >= _ENOUGH_SKETCHES else 2.5)
         return schedule.in_first(share) and not state.was_given
 
-    def _confirming(self, state: Race, situation: Situation, champion: Member, size: int) -> list[Trial]:
-        if champion.number != state.winner:
-            state.winner, state.confirmations = champion.number, []
-        state.confirming = state.reigning = True
-        return [Trial(champion.genome, training_seed(situation.rng), champion.number) for _ in range(size)]
+    def _confirming(self, state: Race, situation: Situation, schedule: Schedule) -> list[Trial]:
+        if self._pools(situation.space) and not state.confirming:
+            # Among few episodes, those that are still in play may well decide.
+            if situation.pending:
+                return []
+            forecast_for(state.pool, state.ledger, situation.space, state.probe)
+        winner = state.crown()
+        return [
+            Trial(winner.genome, training_seed(situation.rng), winner.number) for _ in range(schedule.batch)
+        ]
 
     def _newcomers(
         self, state: Race, situation: Situation, count: int, exploring: bool, scout: Scout | None

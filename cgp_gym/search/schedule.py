@@ -3,7 +3,8 @@
 from cgp_gym.search.eras import Era
 from cgp_gym.search.strategy import Situation
 
-ENOUGH_CONFIRMATIONS = 3
+# A budget that pays for few episodes gives this many to its winner alone, as far as this share goes.
+_CONFIRMATIONS, _MOST_TO_CONFIRM = 3, 0.1
 # Scouting takes half of a budget that would pay for this many episodes, and leaves at least these steps.
 _EVEN_EPISODES, _LEFT_BY_SCOUTS = 250, 10_000
 _CLOSING_EPISODES = 5
@@ -57,19 +58,27 @@ class Schedule:
         return self._in_steps and self.in_first(share) and self._left > _LEFT_BY_SCOUTS
 
     def closing(self, final: float) -> float:
-        """The final race's share, which long episodes may double."""
-        return min(max(final, _CLOSING_EPISODES * self._cost / self._budget), 2 * final)
+        """The share for the final race and its winner's episodes, which is more where episodes are long."""
+        race = min(_CLOSING_EPISODES * self._cost / self._budget, final)
+        return max(final, race + self._to_confirm(final, self._cost) / self._budget)
 
     def can_repeat(self, era: Era) -> bool:
         """Whether a new pool could have most of what this one has had."""
         return self._left >= 0.6 * (self._spent - (era.steps if self._in_steps else era.episodes))
 
-    def time_to_confirm(self, final: float, length: float | None = None) -> bool:
-        """Whether what is left should go to the final race's winner alone, whose episodes have `length`."""
-        cost = length if length and self._in_steps else self._cost
-        least = ENOUGH_CONFIRMATIONS * cost
-        if least <= final * self._budget / 3:
-            return self._left - self._in_play / 2 <= final * self._budget / 3
-        # A small budget gives more than its share, up to a tenth, for a fitness that is not flattered.
-        affordable = final > 0 and least <= self._budget / 10
-        return affordable and self._left <= least + (self._pending + self.batch) * cost
+    def room_to_race(self, final: float, length: float | None = None) -> int:
+        """How many episodes the next batch may have. At 0, what is left is for the final race's winner alone.
+
+        `length` is the steps in that program's episode.
+        """
+        cost = self.cost_of(length) if length else self._cost
+        if not (kept := self._to_confirm(final, cost)):
+            return self.batch
+        if kept > _CONFIRMATIONS * cost:
+            return self.batch * (self._left - self._in_play / 2 > kept)
+        return min(max(round((self._left - self._in_play - kept) / self._cost), 0), self.batch)
+
+    def _to_confirm(self, final: float, cost: float) -> float:
+        """What is kept back for a fitness that no choice has flattered."""
+        episodes = min(_CONFIRMATIONS, _MOST_TO_CONFIRM * self._budget // cost)
+        return max(final * self._budget / 3, episodes * cost) if final and episodes else 0.0

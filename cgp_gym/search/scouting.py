@@ -11,6 +11,7 @@ from cgp_gym.search.forecast import RASH, USUAL_CARE, Forecast
 from cgp_gym.search.ledger import Ledger
 from cgp_gym.search.pool import Member
 from cgp_gym.search.probe import ROWS_PER_EPISODE, Probe
+from cgp_gym.search.space import ProgramSpace
 from cgp_gym.search.strategy import Situation
 
 _LEAST_ENTRIES, _LEAST_GAINS = 8, 5
@@ -35,6 +36,20 @@ class Aim(NamedTuple):
 _WIDE, _IN_TURNS, _IN_EPISODES = Aim(0.8, 0, 2, RASH), Aim(0.25, 0.15, 1, RASH), Aim(0.1, 0.5, 0.6, 0.6)
 
 
+def forecast_for(
+    pool: Sequence[Member], ledger: Ledger, space: ProgramSpace, probe: Probe
+) -> Forecast | None:
+    """The forecast, once there is evidence for one. The members are given their worth by it."""
+    if probe.rows is None or not probe.is_full or len(ledger.entries) < _LEAST_ENTRIES:
+        return None
+    with one_thread():
+        forecast = Forecast(ledger, space, probe.rows)
+    ledger.forget(forecast.ranked, {member.genome for member in pool})
+    for member in pool:
+        member.forecast = forecast.worth.get(member.genome)
+    return forecast
+
+
 class Scout:
     """One batch's view of the ledger. Making it gives the pool's members their forecasts."""
 
@@ -44,13 +59,7 @@ class Scout:
         """`length` is the steps in a good program's episode."""
         self._length = length
         self._situation, self._ledger, self._pool, self._probe = situation, ledger, pool, probe
-        self._forecast = None
-        if probe.rows is not None and probe.is_full and len(ledger.entries) >= _LEAST_ENTRIES:
-            with one_thread():
-                self._forecast = forecast = Forecast(ledger, situation.space, probe.rows)
-            ledger.forget(forecast.ranked, {member.genome for member in pool})
-            for member in pool:
-                member.forecast = forecast.worth.get(member.genome)
+        self._forecast = forecast_for(pool, ledger, situation.space, probe)
 
     def relays(self, count: int, wide: bool) -> list[Trial]:
         """Games in which programs take turns. With `wide` they are mostly new rules."""
