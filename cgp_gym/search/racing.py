@@ -132,7 +132,7 @@ class Racing(Strategy[Race]):
         is_scouting = not state.given and schedule.time_to_scout(self.scout)
         if scout and is_scouting and (trials := self._scouting(state, situation, schedule, scout)):
             return trials
-        closing = bool(state.pool) and schedule.in_last(schedule.closing(self.final))
+        closing = bool(state.pool) and schedule.is_closing(self.final)
         exploring = not state.pool or self._is_early(state, schedule)
         ranked_steps = state.era_steps - state.era.unranked_steps
         owed = self.repeats * (0.5 if exploring else 1) * ranked_steps - state.era.repeat_steps

@@ -57,10 +57,10 @@ class Schedule:
         share = min(most, self._cost / (self._cost + self._total / _EVEN_EPISODES))
         return self._in_steps and self.in_first(share) and self._left > _LEFT_BY_SCOUTS
 
-    def closing(self, final: float) -> float:
-        """The share for the final race and its winner's episodes, which is more where episodes are long."""
-        race = min(_CLOSING_EPISODES * self._cost / self._budget, final)
-        return max(final, race + self._to_confirm(final, self._cost) / self._budget)
+    def is_closing(self, final: float) -> bool:
+        """Whether the final race has begun. Long episodes bring it forward, to leave room for a few."""
+        race = min(_CLOSING_EPISODES * self._cost, final * self._budget)
+        return self.in_last(final) or self._left - self._in_play <= race + self._to_confirm(final, self._cost)
 
     def can_repeat(self, era: Era) -> bool:
         """Whether a new pool could have most of what this one has had."""
@@ -74,7 +74,8 @@ class Schedule:
         cost = self.cost_of(length) if length else self._cost
         if not (kept := self._to_confirm(final, cost)):
             return self.batch
-        if kept > _CONFIRMATIONS * cost:
+        # Among many episodes there is no need to count them one by one.
+        if kept > 2 * _CONFIRMATIONS * cost:
             return self.batch * (self._left - self._in_play / 2 > kept)
         return min(max(round((self._left - self._in_play - kept) / self._cost), 0), self.batch)
 

@@ -1,6 +1,7 @@
 """A joystick with things to steer by, and a small game with no screen, no player and no lives."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import gymnasium as gym
 import numpy as np
@@ -30,12 +31,12 @@ class Listed(Perception):
 
     @property
     def inputs(self):
+        measured = [*product(("red", "blue", "green"), MEASURES), ("player", "vx")]
         return [
             Input(
                 f"{thing}_{name}", 1.0, "xy".find(name[-1]), thing, name, sign=self.sign, stride=self.stride
             )
-            for thing in ("red", "blue", "green")
-            for name in MEASURES
+            for thing, name in measured
         ]
 
 

@@ -93,6 +93,24 @@ def test_a_fast_player_mostly_leaves_half_a_stride_alone():
     assert steady > 20
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_brake_opposes_the_players_speed_by_the_same_length_whatever_the_dead_zone(sign):
+    space, brakes = joystick_space(sign), []
+    offset, speed = (space.input_names.index(name) for name in ("blue_dx", "player_vx"))
+    rows = np.eye(len(space.input_names), dtype=np.float32)[[offset, speed]]
+    follower = Genome(
+        (Node("scale", (-1 - offset, -1, -1), 0.1 * sign), Node("constant", (-1,) * 3, 0.0)), (0, 1, 1)
+    )
+    for seed in range(60):
+        draft = Draft(follower, space.genes, Random(seed))
+        rules.refine(draft)
+        if -1 - speed in draft.inputs_read(draft.outputs[0]):
+            for_offset, for_speed = space.outputs(draft.finished(), rows)[:, 0]
+            brakes.append(-for_speed / for_offset)
+    assert brakes
+    assert 0.029 < min(brakes) <= max(brakes) < 0.201
+
+
 def test_rules_need_their_functions():
     assert SPACE.has_rules
     assert not joystick_space(functions=["add", "wave"]).has_rules
