@@ -33,7 +33,7 @@ class Stint:
     Attributes:
         began: What the run had spent by then.
         poor: A poor program's return, from which gains are measured.
-        rivals: The tuners of earlier heats, or None if it holds no more heats.
+        rivals: The tuners of its earlier starts, or None if it will not start again.
         credit: The steps that it may take before racing has its turn.
         offers: The programs that it has entered, and `scores` the returns of each while it was recent.
     """

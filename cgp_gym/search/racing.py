@@ -45,7 +45,8 @@ class Racing(Strategy[Race]):
             starts afresh when its pool stalls, and with `forecast` it begins with several heats.
         repeats: The share of the steps that may go to further episodes of members.
         final: The share of the budget that ends it with a race between the members alone. In its last third
-            the winner plays by itself, which gives a fitness that no choice has flattered.
+            the winner plays by itself, which gives a fitness that no choice has flattered. Both take more
+            where episodes are long beside the budget.
         screen: Whether to play only children that act differently on recorded inputs.
         stop_early: Whether to stop a newcomer's episode once it falls behind the pool, or stalls.
         leniency: How far behind, in standard deviations of the final return that it is heading for.
@@ -98,16 +99,10 @@ class Racing(Strategy[Race]):
         length = fmean(member.length for member in best) if best else 1e9
         schedule = Schedule(situation, state.steps, state.episodes, length, self.batch)
         over, heat = current_heat(situation) if self._holds_heats(state, situation) else (0, None)
-        if heat and over > state.heat:
-            # Results that come in late would lead the new heat to where the last one ended.
-            if situation.pending:
-                return []
-            state.start_afresh(follows_stall=False)
-        elif over > state.heat or (state.elders and not heat and self._is_ending(schedule)):
-            state.recall_elders()
-        elif not heat and self._has_stalled(state, schedule):
-            state.start_afresh(follows_stall=True)
-        state.heat = over
+        # Results that come in late would lead a new heat to where the last one ended.
+        if heat and over > state.heat and situation.pending:
+            return []
+        self._renew_pool(state, schedule, over, in_heat=heat is not None)
         room = schedule.batch
         for champion in state.by_proof(state.pool)[:1]:
             room = schedule.room_to_race(self.final, champion.length)
@@ -178,6 +173,16 @@ class Racing(Strategy[Race]):
 
     def _holds_heats(self, state: Race, situation: Situation) -> bool:
         return bool(self.explore) and self._pools(situation.space) and not state.was_given
+
+    def _renew_pool(self, state: Race, schedule: Schedule, heats_over: int, in_heat: bool) -> None:
+        """A new heat or a stall starts a pool afresh. Earlier ones rejoin after the heats, and at the end."""
+        if heats_over > state.heat and in_heat:
+            state.start_afresh(follows_stall=False)
+        elif heats_over > state.heat or (state.elders and not in_heat and self._is_ending(schedule)):
+            state.recall_elders()
+        elif not in_heat and self._has_stalled(state, schedule):
+            state.start_afresh(follows_stall=True)
+        state.heat = heats_over
 
     def _has_stalled(self, state: Race, schedule: Schedule) -> bool:
         return bool(self.explore) and schedule.can_repeat(state.era) and state.era.has_stalled(state.episodes)

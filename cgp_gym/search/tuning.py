@@ -29,8 +29,8 @@ _LEAST_WHOLE_EPISODES = 500
 # At these points of its life, one that began blank must have these shares of the champion's gain. One with
 # many terms is slow to start, and is spared until the last.
 _REVIEWS, _WORTH_GOING_ON = (0.3, 0.6), (0.3, 0.7)
-# Another heat begins if what is left would pay for this many.
-_HEAT_GENERATIONS, _MOST_HEATS, _LEFT_FOR_A_HEAT = 40, 4, 4.0
+# It starts again if what is left would pay for this many starts.
+_START_GENERATIONS, _MOST_STARTS, _LEFT_FOR_A_START = 40, 4, 4.0
 _OFFERS, _MANY_TERMS = 30, 24
 # Its programs are thinned by these in turn, and the last one by each. The race decides what size pays.
 _TOLERANCES = (0.01, 0.04, 0.02, 0.1)
@@ -45,9 +45,9 @@ def tuning_trials(race: Race, situation: Situation, schedule: Schedule, final: f
             return None
         if any(not trial.member for trial in situation.pending):
             return [] if stint.credit > 0 and left > 0 else None
-        if stint.rivals is not None and stint.tuner.generations >= _HEAT_GENERATIONS:
+        if stint.rivals is not None and stint.tuner.generations >= _START_GENERATIONS:
             assert race.probe.rows is not None
-            _end_heat(stint, situation.space, race.probe.rows, schedule.spent, left)
+            _end_start(stint, situation.space, race.probe.rows, schedule.spent, left)
         tuner, spent = stint.tuner, max(schedule.spent - stint.began, 0)
         tuner.progress = max(tuner.progress, spent / (spent + left) if left > 0 else 1)
         is_over = tuner.is_spent or _is_outrun(race, stint, situation.space)
@@ -100,10 +100,10 @@ def _begin(race: Race, space: ProgramSpace, schedule: Schedule, left: float) -> 
     return stint
 
 
-def _end_heat(stint: Stint, space: ProgramSpace, rows: Rows, spent: int, left: float) -> None:
+def _end_start(stint: Stint, space: ProgramSpace, rows: Rows, spent: int, left: float) -> None:
     """A gait is settled early and by luck. So it starts again while steps are plenty, and takes the best."""
     rivals = stint.rivals = [*(stint.rivals or ()), stint.tuner]
-    if len(rivals) < _MOST_HEATS and left > _LEFT_FOR_A_HEAT * (spent - stint.began):
+    if len(rivals) < _MOST_STARTS and left > _LEFT_FOR_A_START * (spent - stint.began):
         stint.tuner = Tuner.of(blank(space.genes.outputs), space, rows)
         stint.began, stint.offered = spent, 0
     else:
