@@ -8,6 +8,8 @@ import argparse
 from pathlib import Path
 
 from cgp_gym.bench import compare
+from cgp_gym.bench.games import game_ids
+from cgp_gym.bench.suites import SUITES
 from cgp_gym.perception.objects.measures import MEASURES
 
 RESULTS = Path(__file__).parent / "results"
@@ -18,32 +20,45 @@ def without(*measures):
     return {"base": "cgp", "program": {"measures": kept}}
 
 
+FIVE_GAMES = {
+    "envs": "atari-57",
+    "games": "Asteroids,Boxing,MsPacman,Pong,SpaceInvaders",
+    "agents": "cgp",
+    "seeds": 3,
+    "max_frames": 18_000,
+    "episodes": 20,
+}
+NO_MOTION = {"no_motion": without("vx", "vy", "aim", "risk", "escape")}
 EXPERIMENTS = {
     "atari-100k": {"envs": "atari-100k", "seeds": 3},
     "atari-57": {"envs": "atari-57", "agents": "cgp", "seeds": 1},
-    "five-games": {
-        "envs": "atari-57",
-        "games": "Asteroids,Boxing,MsPacman,Pong,SpaceInvaders",
-        "agents": "cgp",
-        "seeds": 3,
-        "max_frames": 18_000,
-        "episodes": 20,
-    },
+    "five-games": FIVE_GAMES,
     "ablation": {
         "envs": "atari-100k",
         "seeds": 1,
         "agents": {
             "no_forecast": {"base": "cgp", "strategy": {"forecast": False}},
             "no_scouting": {"base": "cgp", "strategy": {"scout": 0}},
-            "no_motion": without("vx", "vy", "aim", "risk", "escape"),
+            **NO_MOTION,
         },
     },
+    "no-motion": FIVE_GAMES | {"games": "Pong,SpaceInvaders", "seeds": 1, "agents": NO_MOTION},
     # No other game of the suite has a maze, so routes change nothing there.
     "no-routes": {
         "envs": "atari-100k",
         "games": "Alien,MsPacman",
         "seeds": 3,
         "agents": {"no_routes": without("route", "safe_route")},
+    },
+    # Games outside Atari-57, on which nothing was tuned.
+    "new-games": {
+        **SUITES["atari-100k"],
+        "envs": game_ids(
+            "AirRaid,Carnival,DonkeyKong,Frogger,Galaxian,Kaboom,KeystoneKapers,Koolaid,LostLuggage,Pacman,"
+            "Pooyan,Turmoil"
+        ),
+        "agents": "cgp,blind,random",
+        "seeds": 1,
     },
     "control": {"envs": "control", "agents": "cgp,linear", "curve_points": 1},
     # At the budget for which RL Zoo tuned DQN.

@@ -3,7 +3,10 @@
 import json
 from statistics import median
 
+from scipy.stats import wilcoxon
+
 from cgp_gym.bench import Comparison
+from cgp_gym.bench.aggregates import CLEAR_LEAD, aggregate
 from cgp_gym.bench.report.overview import overviews
 from cgp_gym.bench.report.summary import summarise
 from publishing.markdown import RESULTS, bullets, rounded, table, title
@@ -64,6 +67,24 @@ def each_seed(name, published=()):
     return table(["", "Steps", "Agent", "Median", "Each seed", "Size", *dict(published)], rows)
 
 
+def side_by_side(results):
+    """A row for each game and a column for each agent, with every seed's score."""
+    sections = summarise(results)
+    rows = [
+        [title(section.spec.env_id), *("; ".join(map(rounded, entry.scores)) for entry in section.entries)]
+        for section in sections
+    ]
+    return table(["", *(f"`{entry.name}`" for entry in sections[0].entries)], rows)
+
+
+def beside_default(name, default):
+    without = finished(name)
+    games = {one.spec.env_id for one in without}
+    return side_by_side(
+        [one for one in finished(default) if one.spec.agent == "cgp" and one.spec.env_id in games] + without
+    )
+
+
 def headline_table():
     [overview] = overviews(finished("atari-100k"))
     rows = [[row[0].replace("*", " (published)"), *row[2:5]] for row in overview.aggregates.rows]
@@ -77,6 +98,32 @@ def atari_100k_table():
 
 def atari_100k_games_table():
     return each_game("atari-100k")
+
+
+def ablation_table():
+    default = aggregate(finished("atari-100k"))["cgp"]
+
+    def figures(found):
+        return [f"{one:.2f}" for one in (found.median, found.iqm, found.mean)]
+
+    rows = [["`cgp`", *figures(default), "", "", ""]]
+    for name, found in aggregate(finished("ablation")).items():
+        gaps = [median(runs) - median(default.scores[game]) for game, runs in found.scores.items()]
+        counts = (str(sum(sign * gap >= CLEAR_LEAD for gap in gaps)) for sign in (-1, 1))
+        rows.append([f"`{name}`", *figures(found), *counts, f"{wilcoxon(gaps).pvalue:.2g}"])
+    return table(["", "Median", "IQM", "Mean", "Games worse", "Games better", "p"], rows)
+
+
+def no_routes_table():
+    return beside_default("no-routes", "atari-100k")
+
+
+def no_motion_table():
+    return beside_default("no-motion", "five-games")
+
+
+def new_games_table():
+    return side_by_side(finished("new-games"))
 
 
 def wall_time_table():
