@@ -35,10 +35,13 @@ def played(length):
     return racing, state, episodes
 
 
-@pytest.mark.parametrize(("length", "alone"), [(700, 3), (1_000, 3), (2_000, 3), (4_000, 2)])
-def test_long_episodes_leave_room_for_a_race_and_for_an_unflattered_fitness(length, alone):
+# The race has 7.5% of the budget at most, which pays for one whole episode of 4,000 steps.
+@pytest.mark.parametrize(
+    ("length", "raced", "alone"), [(700, 4, 3), (1_000, 4, 3), (2_000, 3, 3), (4_000, 1, 2)]
+)
+def test_long_episodes_leave_room_for_a_race_and_for_an_unflattered_fitness(length, raced, alone):
     racing, state, episodes = played(length)
-    race, last = episodes[-alone - 2 : -alone], episodes[-alone:]
+    race, last = episodes[-alone - raced : -alone], episodes[-alone:]
     assert len(state.confirmations) == alone
     assert all(trial.member > 0 for trial, _ in race)
     champion = racing.standings(state)[0]

@@ -92,8 +92,8 @@ def test_a_blank_tuner_looks_past_the_pay_for_staying_up():
 
 
 def test_a_gait_is_started_several_times_and_the_best_goes_on(monkeypatch):
-    monkeypatch.setattr(tuning, "_HEAT_GENERATIONS", 4)
-    ended, end_heat = [], tuning._end_heat
+    monkeypatch.setattr(tuning, "_START_GENERATIONS", 4)
+    ended, end_heat = [], tuning._end_start
 
     def watched(stint, *rest):
         ended.append((stint.tuner, stint.tuner.form))
@@ -101,7 +101,7 @@ def test_a_gait_is_started_several_times_and_the_best_goes_on(monkeypatch):
         kept[:] = [stint.tuner]
 
     kept = []
-    monkeypatch.setattr(tuning, "_end_heat", watched)
+    monkeypatch.setattr(tuning, "_end_start", watched)
     CGPAgent(Motors(), seed=0).learn(12_000)
     assert len({id(tuner) for tuner, _ in ended}) == len(ended) > 2
     assert kept[0] is max(ended, key=lambda pair: pair[1])[0]
