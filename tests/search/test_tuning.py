@@ -93,11 +93,11 @@ def test_a_blank_tuner_looks_past_the_pay_for_staying_up():
 
 def test_a_gait_is_started_several_times_and_the_best_goes_on(monkeypatch):
     monkeypatch.setattr(tuning, "_START_GENERATIONS", 4)
-    ended, end_heat = [], tuning._end_start
+    ended, end_start = [], tuning._end_start
 
     def watched(stint, *rest):
         ended.append((stint.tuner, stint.tuner.form))
-        end_heat(stint, *rest)
+        end_start(stint, *rest)
         kept[:] = [stint.tuner]
 
     kept = []
