@@ -48,6 +48,7 @@ class Encounters:
         player, edges = (
             boxes[:, LEFT : BOTTOM + 1] for boxes in (self.path[last][self.seen.frame], self.seen.boxes)
         )
+        # NumPy is slow to reduce along an axis of two.
         gaps = np.maximum(*np.maximum(edges[:, ::2] - player[:, 1::2], player[:, ::2] - edges[:, 1::2]).T)
         return np.where(player[:, 0] < 0, np.inf, gaps)
 
